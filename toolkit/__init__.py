@@ -1,0 +1,6 @@
+"""Cluster directors by their firms, and compare the seats they hold with the seats predicted."""
+
+import lazy_loader
+
+# The public names are listed in __init__.pyi and load on first use, which keeps the import instant.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

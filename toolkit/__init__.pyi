@@ -1,0 +1,5 @@
+from .core.errors import InputError as InputError
+from .core.labels import adjusted_rand as adjusted_rand
+from .core.labels import nmi as nmi
+from .core.parallel import progress as progress
+from .core.parallel import workers as workers

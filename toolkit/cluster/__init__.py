@@ -1,0 +1,1 @@
+"""Tendency, clustering, validation and consensus."""

@@ -1,0 +1,123 @@
+"""How results and tables show themselves, in a notebook, a report or a terminal."""
+
+from abc import ABC, abstractmethod
+from html import escape
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+_HEADINGS = {
+    "anmi": "ANMI",
+    "bic": "BIC",
+    "c_index": "C-index",
+    "calinski_harabasz": "Calinski-Harabasz",
+    "coef": "Coefficient",
+    "cspa": "CSPA",
+    "davies_bouldin": "Davies-Bouldin",
+    "duda_hart": "Duda-Hart",
+    "hgpa": "HGPA",
+    "icl": "ICL",
+    "k": "k",
+    "kmeans": "k-means",
+    "kmedoids": "k-medoids",
+    "log_likelihood": "Log-likelihood",
+    "mcla": "MCLA",
+    "nmi": "NMI",
+    "p": "p",
+    "p_adjusted": "Adjusted p",
+    "pca": "PCA",
+    "se": "Std. error",
+    "sse": "Sum of squares",
+    "vif": "VIF",
+    "z": "z",
+}
+_P_VALUES = {"p", "p_adjusted"}
+
+
+class Result(ABC):
+    """A frozen dataclass that shows as a few sentences above its main table.
+
+    Declare subclasses with ``@dataclass(frozen=True, eq=False, repr=False)``. Their fields hold only numbers, text,
+    arrays, pandas objects, tuples, lists, dicts and other toolkit dataclasses, which is what the cache can store.
+    """
+
+    @abstractmethod
+    def summary(self) -> str:
+        """What was found, in plain words, with any caveats."""
+
+    @abstractmethod
+    def overview(self) -> pd.DataFrame:
+        """The table shown under the summary."""
+
+    def __repr__(self) -> str:
+        return f"{self.summary()}\n\n{formatted(self.overview()).to_string()}"
+
+    def _repr_html_(self) -> str:
+        return f"<p>{escape(self.summary())}</p>\n{table_html(self.overview())}"
+
+
+def heading(name: Any) -> str:
+    """A column or option name as a reader would write it: "log(firm_age)" gives "Firm age (log)"."""
+    text = str(name)
+    if text in _HEADINGS:
+        return _HEADINGS[text]
+    transform, _, inner = text.partition("(")
+    if transform in ("log", "log1p", "sqrt", "square") and inner.endswith(")"):
+        return f"{heading(inner[:-1])} ({transform})"
+    words = text.replace("_", " ")
+    return words[:1].upper() + words[1:]
+
+
+def p_value(p: float) -> str:
+    return "–" if pd.isna(p) else "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def number(value: Any, decimals: int | None = None) -> str:
+    """A cell as text. Without `decimals`, a fraction keeps about three significant digits."""
+    if pd.api.types.is_scalar(value) and pd.isna(value):
+        return "–"
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if isinstance(value, Integral):
+        return f"{value:,}"
+    if not isinstance(value, Real):
+        return str(value)
+    return f"{value:z,.{_decimals(abs(float(value))) if decimals is None else decimals}f}".replace("-", "−")
+
+
+def formatted(table: pd.DataFrame) -> pd.DataFrame:
+    """The table as text under readable headings. The numbers of a column share their decimal places."""
+    text = pd.DataFrame({i: _formatted_column(table.iloc[:, i]) for i in range(table.shape[1])}, index=table.index)
+    text = text.set_axis(table.columns, axis=1).rename(columns=heading)
+    for axis in ("index", "columns"):
+        text = text.rename_axis([name and heading(name) for name in getattr(text, axis).names], axis=axis)
+    return text
+
+
+def table_html(table: pd.DataFrame) -> str:
+    """An escaped HTML table. Unnamed row numbers are left out."""
+    numbered = isinstance(table.index, pd.RangeIndex) and table.index.name is None
+    with pd.option_context("display.max_colwidth", None):
+        return formatted(table).to_html(index=not numbered, border=0)
+
+
+def _formatted_column(column: pd.Series) -> list[str]:
+    if (column.name[-1] if isinstance(column.name, tuple) else column.name) in _P_VALUES:
+        return [value if isinstance(value, str) else p_value(value) for value in column]
+    decimals = None
+    if pd.api.types.is_float_dtype(column):
+        sizes = np.abs(column.to_numpy(dtype=float, na_value=np.nan))
+        sizes = sizes[np.isfinite(sizes)]
+        if np.all(sizes == np.round(sizes)):
+            decimals = 0
+        elif sizes.max() < 1e4 * np.median(sizes):
+            decimals = _decimals(float(np.median(sizes)))
+    return [number(value, decimals) for value in column]
+
+
+def _decimals(size: float) -> int:
+    if size == 0 or not np.isfinite(size):
+        return 0
+    return 3 if 0.002 <= size < 1 else int(np.clip(2 - np.floor(np.log10(size)), 0, 6))

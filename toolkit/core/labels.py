@@ -1,0 +1,74 @@
+"""Numbering, comparing and matching cluster labels."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from toolkit.core.rows import aligned_codes
+
+
+def number_by_size(labels: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    """The same partition numbered from 1, heaviest cluster first. Equal clusters go in order of appearance."""
+    codes = pd.factorize(labels)[0]
+    order = np.argsort(-np.bincount(codes, weights), kind="stable")
+    return np.argsort(order)[codes] + 1
+
+
+def contingency(first: np.ndarray, second: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    """The weight of rows at each pair of non-negative integer labels."""
+    shape = int(first.max()) + 1, int(second.max()) + 1
+    cells = first.astype(np.intp) * shape[1] + second
+    return np.bincount(cells, weights, minlength=shape[0] * shape[1]).reshape(shape).astype(float)
+
+
+def table_nmi(table: np.ndarray) -> float:
+    """Mutual information over the geometric mean of the entropies (Strehl and Ghosh 2002)."""
+    first, second, joint = _entropy(table.sum(axis=1)), _entropy(table.sum(axis=0)), _entropy(table)
+    if first == 0 or second == 0:
+        return float(first == second)
+    return float(np.clip((first + second - joint) / np.sqrt(first * second), 0, 1))
+
+
+def nmi(first: Any, second: Any) -> float:
+    """Normalised mutual information of two labellings: 0 if unrelated, 1 if they are the same partition."""
+    return table_nmi(_cross(first, second))
+
+
+def adjusted_rand(first: Any, second: Any) -> float:
+    """Hubert and Arabie's adjusted Rand index: about 0 by chance, 1 for the same partition."""
+    table = _cross(first, second)
+    both, in_first, in_second, everything = (
+        _pairs(sizes) for sizes in (table, table.sum(axis=1), table.sum(axis=0), table.sum())
+    )
+    if both == in_first == in_second:
+        return 1.0
+    expected = in_first * in_second / everything
+    return (both - expected) / ((in_first + in_second) / 2 - expected)
+
+
+def match_clusters(labels: np.ndarray, reference: np.ndarray) -> dict[int, int]:
+    """For the clusters of `labels` that have one, the partner in `reference` under the greatest total Jaccard overlap."""
+    from scipy.optimize import linear_sum_assignment
+
+    shared = contingency(labels, reference)
+    either = shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared
+    own, partner = linear_sum_assignment(shared / np.maximum(either, 1), maximize=True)
+    return {int(a): int(b) for a, b in zip(own, partner, strict=True) if shared[a, b] > 0}
+
+
+def _cross(first: Any, second: Any) -> np.ndarray:
+    index = first.index if isinstance(first, pd.Series) else pd.RangeIndex(len(first))
+    return contingency(
+        aligned_codes(first, index, "the first labelling"), aligned_codes(second, index, "the second labelling")
+    )
+
+
+def _entropy(weights: np.ndarray) -> float:
+    shares = weights[weights > 0]
+    shares = shares / shares.sum()
+    return float(-(shares * np.log(shares)).sum())
+
+
+def _pairs(sizes: np.ndarray) -> float:
+    return float(np.sum(sizes * (sizes - 1) / 2))

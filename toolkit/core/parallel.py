@@ -1,0 +1,91 @@
+"""The one way in which work is spread over cores or machines."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
+from functools import cache
+from typing import Any, TypeVar
+
+from joblib import Parallel, delayed
+from threadpoolctl import ThreadpoolController
+from tqdm import tqdm
+
+from toolkit.core.errors import check_count
+
+Outcome = TypeVar("Outcome")
+
+_workers: ContextVar[int] = ContextVar("workers", default=-1)
+_progress: ContextVar[str | None] = ContextVar("progress", default=None)
+_inside_task: ContextVar[bool] = ContextVar("inside_task", default=False)
+
+
+@contextmanager
+def workers(count: int | None) -> Iterator[None]:
+    """Use `count` cores inside the block; None means all of them. Results are the same for any count."""
+    if count is not None:
+        check_count("workers", count)
+    with _holding(_workers, count or -1):
+        yield
+
+
+@contextmanager
+def progress(prefix: str = "") -> Iterator[None]:
+    """Show a progress bar for each long step inside the block."""
+    with _holding(_progress, prefix):
+        yield
+
+
+@contextmanager
+def stage(name: str) -> Iterator[None]:
+    """Put `name` before the labels of any progress bars inside the block."""
+    prefix = _progress.get()
+    with _holding(_progress, None if prefix is None else f"{prefix}{name}: "):
+        yield
+
+
+def run_tasks(function: Callable[..., Outcome], tasks: Sequence[tuple[Any, ...]], label: str) -> list[Outcome]:
+    """``[function(*task) for task in tasks]``, on threads or on the joblib backend that the caller has set up.
+
+    `function` lives at module level, so that it can travel, and releases the GIL in its heavy parts. The split into
+    tasks must not depend on the number of workers. Tasks that start tasks of their own run them in place.
+    """
+    if _inside_task.get():
+        return [function(*task) for task in tasks]
+    prefix = _progress.get()
+    with single_threaded_blas():
+        pool = Parallel(_workers.get() if len(tasks) > 1 else 1, prefer="threads", return_as="generator")
+        outcomes = pool(delayed(_run_task)(function, task) for task in tasks)
+        hidden = prefix is None
+        return list(tqdm(outcomes, f"{prefix}{label}", len(tasks), disable=hidden, delay=0.3, bar_format=_BAR))
+
+
+@contextmanager
+def single_threaded_blas() -> Iterator[None]:
+    """BLAS splits its sums by thread, so the last digits of a product would follow the number of cores."""
+    with _blas().limit(limits=1):
+        yield
+
+
+_BAR = "{desc:<44} {percentage:3.0f}%|{bar:24}| {elapsed}"
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  SciPy brings its own BLAS, which must be loaded before it can be limited.
+
+    return ThreadpoolController()
+
+
+def _run_task(function: Callable[..., Outcome], task: tuple[Any, ...]) -> Outcome:
+    context = copy_context()
+    context.run(_inside_task.set, True)
+    return context.run(function, *task)
+
+
+@contextmanager
+def _holding(variable: ContextVar[Any], value: Any) -> Iterator[None]:
+    token = variable.set(value)
+    try:
+        yield
+    finally:
+        variable.reset(token)

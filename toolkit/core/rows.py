@@ -1,0 +1,110 @@
+"""Distinct rows with weights: the form in which every algorithm sees its data."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from toolkit.core.errors import InputError, listed
+
+Data = pd.DataFrame | pd.Series | np.ndarray | list[Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """The distinct rows of a table in sorted order, so that nothing downstream depends on the table's order."""
+
+    values: np.ndarray  # (distinct, columns) floats
+    weights: np.ndarray  # (distinct,) floats: how many rows of the table each stands for
+    inverse: np.ndarray  # (rows,) the distinct row behind each row of the table
+    index: pd.Index
+    columns: pd.Index
+
+    def expand(self, per_distinct_row: np.ndarray, name: str | None = None) -> pd.Series:
+        """One value for each distinct row, spread back over the rows of the table."""
+        return pd.Series(per_distinct_row[self.inverse], index=self.index, name=name)
+
+
+def as_frame(data: Data) -> pd.DataFrame:
+    """A table with at least one row and one column. A vector is one column."""
+    try:
+        frame = pd.DataFrame(data)
+    except (ValueError, TypeError) as error:
+        raise InputError(f"The data must be a table of rows and columns: {error}") from error
+    if frame.empty:
+        raise InputError(f"The data has {len(frame)} rows and {frame.shape[1]} columns; it needs at least one of each.")
+    if frame.columns.has_duplicates:
+        repeated = frame.columns[frame.columns.duplicated()].unique()
+        raise InputError(f"More than one column is called {listed(map(repr, repeated))}. Rename or drop the repeats.")
+    return frame
+
+
+def numeric_frame(data: Data) -> pd.DataFrame:
+    """The data as finite floats, or an error that names the offending column and rows."""
+    frame = as_frame(data).infer_objects()
+    if text := [repr(name) for name, dtype in frame.dtypes.items() if not pd.api.types.is_numeric_dtype(dtype)]:
+        raise InputError(
+            f"Column {listed(text)} does not hold numbers. Leave it out, or use a measure for mixed data such as gower."
+        )
+    values = frame.to_numpy(dtype=float, na_value=np.nan)
+    unusable = ~np.isfinite(values)
+    if unusable.any():
+        columns, rows = frame.columns[unusable.any(axis=0)], frame.index[unusable.any(axis=1)]
+        raise InputError(
+            f"Column {listed(map(repr, columns))} has missing or infinite values, in row {listed(rows)}. "
+            "Drop or fill those rows."
+        )
+    return pd.DataFrame(values, index=frame.index, columns=frame.columns)
+
+
+def unique_rows(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first position of each distinct row, in sorted order of the rows, and each row's number in that order."""
+    # A lexsort is several times faster than numpy.unique(axis=0), which sorts rows as opaque records.
+    order = np.lexsort(values.T[::-1])
+    ordered = values[order]
+    starts = np.ones(len(values), dtype=bool)
+    starts[1:] = (ordered[1:] != ordered[:-1]).any(axis=1)
+    inverse = np.empty(len(values), dtype=np.intp)
+    inverse[order] = np.cumsum(starts) - 1
+    return order[starts], inverse
+
+
+def distinct_rows(data: Data) -> Rows:
+    frame = numeric_frame(data)
+    values = frame.to_numpy()
+    first, inverse = unique_rows(values)
+    return Rows(
+        np.ascontiguousarray(values[first]), np.bincount(inverse).astype(float), inverse, frame.index, frame.columns
+    )
+
+
+def aligned_codes(values: Any, index: pd.Index, name: str) -> np.ndarray:
+    """Codes 0, 1, ... for the labels or groups of the rows in `index`, in sorted order of the values."""
+    return pd.factorize(aligned(values, index, name), sort=True)[0]
+
+
+def aligned(values: Any, index: pd.Index, name: str) -> pd.Series:
+    """One value, never missing, for each row of `index`.
+
+    A Series is matched by its index, so one that was sorted elsewhere still lines up. Rows with no labels of their
+    own (an array, or a frame numbered 0, 1, ...) take a Series with unrelated labels by position.
+    """
+    if isinstance(values, pd.Series) and not values.index.equals(index):
+        if values.index.is_unique and index.isin(values.index).all():
+            values = values.reindex(index)
+        elif not index.equals(pd.RangeIndex(len(index))):
+            raise InputError(
+                f"The index of {name} does not match the data's. Give both the same index, "
+                f"or pass {name} as an array to match by position."
+            )
+    if np.ndim(values) != 1 or len(values) != len(index):
+        raise InputError(
+            f"{name} must hold one value for each of the {len(index):,} rows; its shape is {np.shape(values)}."
+        )
+    series = pd.Series(values).set_axis(index)
+    if series.isna().any():
+        raise InputError(
+            f"{name} is missing in row {listed(index[series.isna().to_numpy()])}. Drop or fill those rows."
+        )
+    return series

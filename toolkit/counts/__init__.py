@@ -1,0 +1,1 @@
+"""Count regression and the comparison of actual with predicted."""

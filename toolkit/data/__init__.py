@@ -1,0 +1,1 @@
+"""Reading, checking and generating the tables of a study."""

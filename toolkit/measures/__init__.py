@@ -1,0 +1,1 @@
+"""Scaling, distances and matching coefficients."""

@@ -1,0 +1,1 @@
+"""Figures drawn from arrays and frames. Nothing here fits a model."""

@@ -1,0 +1,1 @@
+"""The settings, pipeline and cache of a whole study."""
