@@ -2,10 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from numbers import Integral
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 
 from toolkit.core.display import Result, heading
@@ -73,7 +71,7 @@ class Sweep(Result):
 
 def usable_k(k: KRange, rows: Rows) -> tuple[list[int], tuple[str, ...]]:
     """The values of `k` that the rows can support, sorted, and a note if some were left out."""
-    asked = [k] if isinstance(k, Integral) or not isinstance(k, Iterable) else list(k)
+    asked = list(k) if isinstance(k, Iterable) else [k]
     for value in asked:
         check_count("k", value)
     most = min(len(rows.values), len(rows.index) - 1)
@@ -81,7 +79,7 @@ def usable_k(k: KRange, rows: Rows) -> tuple[list[int], tuple[str, ...]]:
     size = f"the data has {len(rows.index):,} rows, {len(rows.values):,} of them distinct"
     if not usable:
         raise InputError(f"No k of those asked can be fitted: {size}. Ask for a k of at most {most}.")
-    return usable, () if np.max(asked) <= most else (f"k stops at {usable[-1]}, because {size}.",)
+    return usable, () if max(asked) <= most else (f"k stops at {usable[-1]}, because {size}.",)
 
 
 def _score(criterion: str) -> str:

@@ -48,7 +48,7 @@ def adjusted_rand(first: Any, second: Any) -> float:
 
 
 def match_clusters(labels: np.ndarray, reference: np.ndarray) -> dict[int, int]:
-    """For the clusters of `labels` that have one, the partner in `reference` under the greatest total Jaccard overlap."""
+    """Each cluster's partner in `reference`, if it has one, under the greatest total Jaccard overlap."""
     from scipy.optimize import linear_sum_assignment
 
     shared = contingency(labels, reference)

@@ -1,14 +1,14 @@
 """Distinct rows with weights: the form in which every algorithm sees its data."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from toolkit.core.errors import InputError, listed
 
-Data = pd.DataFrame | pd.Series | np.ndarray | list[Any]
+Data: TypeAlias = pd.DataFrame | pd.Series | np.ndarray | list[Any]
 
 
 @dataclass(frozen=True, eq=False)
