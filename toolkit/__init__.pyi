@@ -1,3 +1,5 @@
+from .cluster.consensus import anmi as anmi
+from .cluster.consensus import consensus as consensus
 from .core.errors import InputError as InputError
 from .core.labels import adjusted_rand as adjusted_rand
 from .core.labels import nmi as nmi
