@@ -1,0 +1,126 @@
+"""The pieces of a page. Whatever is not already Markup is escaped, so a user's text stays text."""
+
+from base64 import b64encode
+from functools import cache
+from importlib.resources import files
+from io import BytesIO
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+import pandas as pd
+from markupsafe import Markup
+
+from toolkit.core.display import Result
+from toolkit.core.errors import InputError
+from toolkit.report.table import table_block
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_CSS_PIXELS_PER_INCH = 100
+_SHARPNESS = 2  # image pixels for each CSS pixel, as on a high-density screen
+
+
+def to_html(content: Any) -> Markup:
+    """A figure or its axes, a table, a result, text, Markup or a switch, or a list of these, as HTML.
+
+    A figure is closed once it is drawn. None in a list is left out.
+    """
+    return Markup("\n").join(to_blocks(content))
+
+
+def to_blocks(content: Any) -> list[Markup]:
+    """What `to_html` joins: one piece of HTML for each figure, table and paragraph."""
+    if isinstance(content, list | tuple):
+        return [block for part in content if part is not None for block in to_blocks(part)]
+    if isinstance(content, pd.DataFrame | pd.Series):
+        return [table_block(content)]
+    if isinstance(content, Result):
+        return to_blocks([content.summary(), content.overview()])
+    if hasattr(content, "__html__"):
+        return [Markup(content)]
+    if isinstance(content, str):
+        return [Markup("<p>{}</p>").format(content)]
+    return [figure_html(figure_of(content))]
+
+
+def section(title: str, *content: Any) -> Markup:
+    """A headed part of a page, which the page's contents list."""
+    return Markup("<section>\n<h2>{}</h2>\n{}\n</section>").format(title, to_html(content))
+
+
+def box(kind: Literal["answer", "trap", "note"], *content: Any, title: str = "") -> Markup:
+    label = Markup('<p class="box-title">{}</p>').format(title) if title else ""
+    return Markup('<div class="box {}">{}{}</div>').format(kind, label, to_html(content))
+
+
+def folded(summary: str, *content: Any) -> Markup:
+    return Markup("<details><summary>{}</summary>\n{}\n</details>").format(summary, to_html(content))
+
+
+def captioned(content: Any, caption: str) -> Markup:
+    return Markup("<figure>{}<figcaption>{}</figcaption></figure>").format(to_html(content), caption)
+
+
+def figure_of(drawn: Any) -> "Figure":
+    """The figure behind whatever a plot returned: a figure, its axes, an array of axes, or a line on them."""
+    from matplotlib.artist import Artist
+
+    artist = drawn.flat[0] if isinstance(drawn, np.ndarray) and drawn.size else drawn
+    figure = artist.get_figure(root=True) if isinstance(artist, Artist) else None
+    if figure is None:
+        raise InputError(
+            f"A page cannot show {'None' if drawn is None else f'a {type(drawn).__name__}'}. "
+            "Return a figure or its axes, a table, a result or text, or a list of these."
+        )
+    return figure  # type: ignore[return-value]
+
+
+def figure_html(figure: "Figure") -> Markup:
+    """The figure as an embedded image, which closes it."""
+    import matplotlib.pyplot as plt
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from PIL import Image
+
+    from toolkit.plot.style import styled
+
+    plt.close(figure)
+    figure.set_dpi(_CSS_PIXELS_PER_INCH * _SHARPNESS)
+    canvas = FigureCanvasAgg(figure)
+    # Ticks are made while a figure is laid out and drawn, so the style must hold then too.
+    styled(lay_out)(figure)
+    styled(canvas.draw)()
+    pixels = Image.fromarray(np.asarray(canvas.buffer_rgba()))
+    # 256 colours make the file smaller and quicker to write. Averaging leaves the background just off white.
+    image = pixels.quantize(256, Image.Quantize.FASTOCTREE)
+    image.putpalette([255 if level > 252 else level for level in image.getpalette("RGBA") or []], "RGBA")
+    file = BytesIO()
+    image.save(file, "png")
+    return Markup('<img class="plot" alt="{}" width="{}" height="{}" src="data:image/png;base64,{}">').format(
+        _alt_text(figure), image.width // _SHARPNESS, image.height // _SHARPNESS, b64encode(file.getvalue()).decode()
+    )
+
+
+def lay_out(figure: "Figure") -> None:
+    """Fix the layout. Left to itself, matplotlib works it out afresh, with a trial drawing, for each file."""
+    if figure.get_layout_engine() is None:
+        figure.set_layout_engine("tight")
+    figure.get_layout_engine().execute(figure)  # type: ignore[union-attr]
+    figure.set_layout_engine("none")
+
+
+@cache
+def stylesheet(name: str) -> Markup:
+    return Markup(files("toolkit.report").joinpath("templates", f"{name}.css").read_text(encoding="utf-8"))
+
+
+def _alt_text(figure: "Figure") -> str:
+    if label := figure.get_label():
+        return str(label)
+    words = [figure.get_suptitle()]
+    for ax in figure.axes:
+        words += [
+            ax.get_title("left") or ax.get_title(),
+            " against ".join(filter(None, [ax.get_ylabel(), ax.get_xlabel()])),
+        ]
+    return ". ".join(dict.fromkeys(filter(None, words))) or "A plot"

@@ -1,0 +1,50 @@
+"""Write a study's tables and figures in every format."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from toolkit.core.errors import InputError, listed
+from toolkit.report.blocks import figure_of, lay_out
+from toolkit.report.paper.delimited import write_csv
+from toolkit.report.paper.layout import PaperTable
+
+
+def write_paper(tables: Sequence[PaperTable], methods: str, folder: str | Path) -> None:
+    """Write tables/NAME.csv, and in paper/: tables.xlsx, tables.docx, tables.tex and latex/NAME.tex.
+
+    Blank lines separate the paragraphs of `methods`.
+    """
+    from toolkit.report.paper.latex import write_latex
+    from toolkit.report.paper.word import write_word
+    from toolkit.report.paper.workbook import write_workbook
+
+    if repeated := [name for name, times in Counter(table.name.lower() for table in tables).items() if times > 1]:
+        raise InputError(f"More than one table is called {listed(map(repr, repeated))}. Give each its own name.")
+    data, paper = Path(folder, "tables"), Path(folder, "paper")
+    for part in (data, paper):
+        part.mkdir(parents=True, exist_ok=True)
+    for table in tables:
+        write_csv(table.frame, data / f"{table.name}.csv")
+    write_workbook(tables, methods, paper / "tables.xlsx")
+    write_word(tables, methods, paper / "tables.docx")
+    write_latex(tables, methods, paper)
+
+
+def save_figure(figure: Any, stem: str | Path) -> None:
+    """Write STEM.pdf and STEM.png at 300 dpi. The figure stays open, and keeps this layout for any later drawing."""
+    import matplotlib as mpl
+
+    from toolkit.plot.style import styled
+
+    figure = figure_of(figure)
+    Path(stem).parent.mkdir(parents=True, exist_ok=True)
+    styled(lay_out)(figure)
+    fixed = figure.get_layout_engine()
+    figure.set_layout_engine(None)  # with any engine, even an idle one, savefig draws twice
+    # Journals refuse the Type 3 fonts that matplotlib embeds by default.
+    with mpl.rc_context({"pdf.fonttype": 42, "savefig.bbox": "standard"}):
+        styled(figure.savefig)(f"{stem}.png", dpi=300, metadata={"Software": None})
+        styled(figure.savefig)(f"{stem}.pdf", dpi=300, metadata={"CreationDate": None, "Creator": None})
+    figure.set_layout_engine(fixed)

@@ -1,0 +1,154 @@
+"""Booktabs LaTeX: a file for each table, and one document that holds them all."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from functools import cache
+from math import ceil
+from pathlib import Path
+from textwrap import wrap
+
+from pylatexenc.latexencode import unicode_to_latex
+
+from toolkit.report.paper.layout import WRAP_AT, Grid, PaperTable, paragraphs, plain, text_width
+
+_LINES = {False: 50, True: 32}  # of a table on a portrait and on a landscape page, besides its caption and note
+_NEEDS = r"% Needs \usepackage[T1]{fontenc} and \usepackage{amssymb,array,booktabs,graphicx,pdflscape}."
+_OTHER_SCRIPTS = (
+    "% Some labels are in a script that pdfLaTeX cannot set; tables.tex prints their code points in its place.\n"
+    "% For Chinese, Japanese or Korean, compile with XeLaTeX or LuaLaTeX and \\usepackage{ctex}, or another\n"
+    "% package that loads a font for the script."
+)
+# A table that is too large shrinks to the page; others keep their size.
+_FIT = r"""\ifdim\wd0>\linewidth\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi
+\ifdim\dimexpr\ht0+\dp0>HEIGHT\sbox0{\resizebox*{!}{HEIGHT}{\usebox0}}\fi
+\usebox0"""
+# Brackets and stars would be read as options after a line break, and the rest would join into ligatures.
+_GUARDED = {"[": "{[}", "]": "{]}", "*": "{*}", "-": "-{}", "`": r"\textasciigrave{}", '"': r"\textquotedbl{}"}
+_SIGNS = {"−": "$-$", "|": r"\textbar{}", "<": r"\textless{}", ">": r"\textgreater{}"}
+_SETTABLE = re.compile("[ -\u017f\u0391-\u03c9\u2010-\u2044\u20ac\u2122\u2190-\u2194\u2200-\u2265]")
+
+
+def write_latex(tables: Sequence[PaperTable], methods: str, folder: Path) -> None:
+    (folder / "latex").mkdir(exist_ok=True)
+    sources = {table.name: _table(table) for table in tables}
+    for name, source in sources.items():
+        _write(folder / "latex" / f"{name}.tex", [_NEEDS, *[_OTHER_SCRIPTS] * (not source.isascii()), source])
+    text = "\n\n".join(map(escape, paragraphs(methods)))
+    foreign = sorted({ord(character) for character in "".join([text, *sources.values()]) if not character.isascii()})
+    stand_ins = [rf"\DeclareUnicodeCharacter{{{code:04X}}}{{{{\tiny[{code:04X}]}}}}" for code in foreign]
+    other_scripts = [_OTHER_SCRIPTS, r"\usepackage{iftex}", r"\ifPDFTeX", *stand_ins, r"\fi"]
+    _write(
+        folder / "tables.tex",
+        [
+            r"\documentclass[a4paper,10pt]{article}",
+            r"\usepackage[T1]{fontenc}",
+            r"\usepackage{amssymb,array,booktabs,graphicx,pdflscape}",
+            r"\IfFileExists{lmodern.sty}{\usepackage{lmodern}}{}",
+            r"\usepackage[margin=20mm]{geometry}",
+            r"\setlength{\belowcaptionskip}{6pt}",
+            *(other_scripts if foreign else []),
+            r"\begin{document}",
+            r"\section*{Methods}",
+            text,
+            "",
+            *(rf"\input{{latex/{name}.tex}}" for name in sources),
+            r"\end{document}",
+        ],
+    )
+
+
+def escape(text: str) -> str:
+    """Text that prints as it reads. Letters that pdfLaTeX has no way to set are left in Unicode."""
+    return re.sub(r"-\{\}(?!-)", "-", "".join(map(_character, plain(text))))
+
+
+@cache
+def _character(character: str) -> str:
+    if character in _GUARDED or character in _SIGNS:
+        return (_GUARDED | _SIGNS)[character]
+    if _SETTABLE.match(character):
+        return unicode_to_latex(character, replacement_latex_protection="braces-all", unknown_char_warning=False)
+    letter, *marks = unicodedata.normalize("NFD", character)
+    accents = dict(
+        zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030c\u0323\u0326", "`'^~=u.\"vdc", strict=True)
+    )
+    if letter.isascii() and marks and all(mark in accents for mark in marks):
+        for mark in marks:
+            letter = f"\\{accents[mark]}{{{letter}}}"
+        return letter
+    return character
+
+
+def _table(table: PaperTable) -> str:
+    floats: list[str] = []
+    pages = [(grid, rows) for grid in table.grid().parts() for rows in _pages(grid, _LINES[grid.landscape])]
+    for position, (grid, rows) in enumerate(pages):
+        note = table.note if position == len(pages) - 1 else ""
+        spare = 5 + ceil(len(note) / (170 if grid.landscape else 110))
+        height = rf"\dimexpr\textheight-{spare}\baselineskip\relax"
+        caption = rf"\caption{{{escape(table.title)}}}\label{{tab:{table.name}}}"
+        continued = rf"\addtocounter{{table}}{{-1}}\caption[]{{{escape(table.title)} (continued)}}"
+        lines = [
+            r"\begin{table}[!ht]" if grid.landscape else r"\begin{table}[!htbp]",
+            r"\centering",
+            continued if position else caption,
+            r"\small\setlength{\tabcolsep}{4.5pt}",
+            r"\sbox0{%",
+            *_tabular(grid, rows),
+            "}",
+            _FIT.replace("HEIGHT", height),
+        ]
+        if note:
+            width = r"\ifdim\wd0<.6\linewidth.6\linewidth\else\wd0\fi"
+            lines += [rf"\par\medskip\edef\notewidth{{\the\dimexpr{width}}}"]
+            lines += [rf"\parbox{{\notewidth}}{{\footnotesize {escape(note)}}}"]
+        lines.append(r"\end{table}")
+        floats += [r"\begin{landscape}", *lines, r"\end{landscape}"] if grid.landscape else lines
+    return "\n".join(floats)
+
+
+def _pages(grid: Grid, lines: int) -> list[list[list[str]]]:
+    """The rows of each page, about as many on each. A row with no label, such as errors, stays with the row above."""
+    body = grid.body()
+    heights = [max(ceil(text_width(cell) / WRAP_AT) for cell in [" ", *row]) for row in body]
+    target = sum(heights) / max(1, ceil(sum(heights) / lines))
+    starts, filled = [0], 0
+    for i, height in enumerate(heights):
+        if filled >= (target if any(body[i][: grid.stubs or None]) else lines + 2):
+            starts.append(i)
+            filled = 0
+        filled += height
+    return [grid.body(start, stop) for start, stop in zip(starts, [*starts[1:], len(body)], strict=True)]
+
+
+def _tabular(grid: Grid, rows: list[list[str]]) -> list[str]:
+    widths, sides = grid.widths(), ["l" if left else "r" for left in grid.words]
+    wrapped = rf">{{\raggedright\arraybackslash}}p{{{WRAP_AT * 0.47:.0f}em}}"
+    columns = "".join(wrapped if width == WRAP_AT else side for width, side in zip(widths, sides, strict=True))
+    lines = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule"]
+    *upper, lowest = grid.header()
+    for spans in upper:
+        cells = [
+            rf"\multicolumn{{{n}}}{{c}}{{{_stacked(text, sum(widths[j : j + n]) + 2 * n, 'c')}}}"
+            for text, j, n in spans
+        ]
+        lines.append(_row(cells) + "".join(rf" \cmidrule(lr){{{j + 1}-{j + n}}}" for text, j, n in spans if text))
+    lines += [_row([_stacked(text, widths[j] + 2, sides[j]) for text, j, _ in lowest]), r"\midrule"]
+    return [*lines, *(_row(list(map(escape, row))) for row in rows), r"\bottomrule", r"\end{tabular}%"]
+
+
+def _stacked(heading: str, width: int, side: str) -> str:
+    lines = [escape(line) for line in wrap(heading, max(width, 10), break_long_words=False, break_on_hyphens=False)]
+    if len(lines) < 2:
+        return "".join(lines)
+    return rf"\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}" + r"\\".join(lines) + r"\end{tabular}"
+
+
+def _row(cells: list[str]) -> str:
+    # After a rule, booktabs would take an opening parenthesis for an option.
+    return ("{}" if cells[0].startswith("(") else "") + " & ".join(cells) + r" \\"
+
+
+def _write(path: Path, lines: list[str]) -> None:
+    path.write_text("\n".join(lines) + "\n", encoding="utf-8", newline="\n")
