@@ -5,4 +5,11 @@ from .core.labels import adjusted_rand as adjusted_rand
 from .core.labels import nmi as nmi
 from .core.parallel import progress as progress
 from .core.parallel import workers as workers
+from .measures.catalogue import measure_table as measure_table
+from .measures.choice import measure as measure
+from .measures.choice import suitable_measures as suitable_measures
+from .measures.columns import recode as recode
+from .measures.standardise import fit_scaling as fit_scaling
+from .measures.standardise import scale as scale
+from .measures.standardise import zscore as zscore
 from .report.switch import switch as switch

@@ -1,0 +1,170 @@
+"""The distinct rows of a table under a measure: what every clustering algorithm works on."""
+
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from toolkit.core.errors import InputError, check_count
+from toolkit.core.rows import Data, Rows, as_frame, unique_rows
+from toolkit.measures import formulas
+from toolkit.measures.catalogue import MEASURES, PRECOMPUTED
+from toolkit.measures.choice import as_measure, suited_form
+from toolkit.measures.classical import Projection, even_sample, fit_projection, stress_by_dimension
+from toolkit.measures.columns import Coding, fit_coding
+from toolkit.measures.coordinates import Coordinates
+from toolkit.measures.options import Measure, Settings, column_settings
+from toolkit.measures.precomputed import matrix_rows
+
+Block: TypeAlias = slice | np.ndarray
+
+MOST_LANDMARKS = 2_000  # the eigenproblem is cubic in these
+MOST_JUDGED = 1_000  # rows over which the stress is taken
+MOST_DIMENSIONS = 30
+_CELLS = 1 << 18  # distances worked out at a time, so that the temporaries stay in cache
+_ALL = slice(None)
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    measure: Measure
+    rows: Rows
+    coding: Coding
+    settings: Settings
+    coordinates: Coordinates | None = None
+    notes: tuple[str, ...] = ()
+    # Of an embedded space: where its distances came from, how they became coordinates, and the loss.
+    source: "Space | None" = None
+    projection: Projection | None = None
+    stress: float = 0.0
+
+    @property
+    def is_euclidean(self) -> bool:
+        """Whether `rows.values` are coordinates whose Euclidean distances are the space's distances."""
+        return self.measure.name in MEASURES and MEASURES[self.measure.name].compare is formulas.euclidean
+
+    def distances(self, block: Block = _ALL) -> np.ndarray:
+        """(block, distinct) distances, for a slice or an array of positions among the distinct rows."""
+        return self._distances(self.rows.values[block])
+
+    def distances_to(self, new: Data) -> np.ndarray:
+        """(new rows, distinct) distances. For a precomputed space, `new` holds distances to the matrix's rows."""
+        return self._distances(self.encode(new))
+
+    def encode(self, new: Data) -> np.ndarray:
+        """New rows as values comparable with `rows.values`."""
+        if self.source is not None and self.projection is not None:
+            return self.source._placed(self.source.encode(new), self.projection)
+        values = _checked(self.coding.apply(new), self.measure, self.settings).to_numpy()
+        return np.ascontiguousarray(values) if self.coordinates is None else self.coordinates.apply(values)
+
+    def embedded(self, dimensions: int | None = None) -> "Space":
+        """The same rows, in the same order, with Euclidean coordinates.
+
+        Classical scaling finds them, by default in as many dimensions as give the least stress.
+        """
+        if dimensions is not None:
+            check_count("dimensions", dimensions)
+        elif self.is_euclidean:
+            return self
+        elif self.measure.name == "squared_euclidean":
+            return replace(self, measure=replace(self.measure, name="euclidean"))
+        values, weights = self.rows.values, self.rows.weights
+        landmarks, shares = even_sample(weights, MOST_LANDMARKS)
+        squares = self._squares(values[landmarks], landmarks)
+        projection = fit_projection(landmarks, squares, shares, dimensions or MOST_DIMENSIONS)
+        placed = self._placed(values, projection)
+        judged, shares = even_sample(weights, MOST_JUDGED)
+        stress = stress_by_dimension(np.sqrt(self._squares(values[judged], judged)), placed[judged], shares)
+        # Past some point, further dimensions only overstate distances that are not Euclidean.
+        count = len(stress) if dimensions else int(stress.argmin()) + 1
+        names = pd.Index([f"dimension_{j + 1}" for j in range(count)])
+        return replace(
+            self,
+            measure=Measure("euclidean"),
+            rows=replace(self.rows, values=np.ascontiguousarray(placed[:, :count]), columns=names),
+            notes=(*self.notes, self._loss_note(count, stress[count - 1])),
+            source=self,
+            projection=replace(projection, axes=np.ascontiguousarray(projection.axes[:, :count])),
+            stress=float(stress[count - 1]),
+        )
+
+    @property
+    def is_squared(self) -> bool:
+        """Whether the distances are squared Euclidean ones, so that coordinates should reproduce their roots."""
+        return self.measure.name in MEASURES and MEASURES[self.measure.name].squared
+
+    def _distances(self, values: np.ndarray, among: Block = _ALL) -> np.ndarray:
+        if self.measure.name == PRECOMPUTED:
+            return values[:, among].copy()
+        definition, others = MEASURES[self.measure.name], self.rows.values[among]
+        if self.is_euclidean:
+            return definition.compare(values, others, self.settings)
+        distances = np.empty((len(values), len(others)))
+        for block in blocks(len(values), len(others)):
+            compared = definition.compare(values[block], others, self.settings)
+            if np.isnan(compared).any():
+                raise InputError("A new row has no value in a column where some fitted row has one. Drop or fill it.")
+            distances[block] = 1 - compared if definition.similarity else compared
+            if definition.name == "russell_rao":
+                distances[block] *= formulas.squared_euclidean(values[block], others, self.settings) > 0
+        return distances
+
+    def _squares(self, values: np.ndarray, among: Block) -> np.ndarray:
+        distances = self._distances(values, among)
+        return distances if self.is_squared else distances**2
+
+    def _placed(self, values: np.ndarray, projection: Projection) -> np.ndarray:
+        parts = blocks(len(values), len(projection.landmarks))
+        return np.vstack([projection.place(self._squares(values[part], projection.landmarks)) for part in parts])
+
+    def _loss_note(self, count: int, stress: float) -> str:
+        what = f"{'square roots of the ' if self.is_squared else ''}{self.measure} distances"
+        loss = "exactly" if stress < 1e-6 else f"with a typical error (stress) of {stress:.1%}"
+        note = f"Classical scaling in {count} dimension{'s' * (count > 1)} reproduces the {what} {loss}"
+        if len(self.rows.values) > MOST_JUDGED:
+            note += f", judged on a sample of {MOST_JUDGED:,} rows"
+        if len(self.rows.values) > MOST_LANDMARKS:
+            note += f"; its axes come from a sample of {MOST_LANDMARKS:,}"
+        return f"{note}."
+
+
+def measure_space(data: Data, measure: str | Measure = "euclidean") -> Space:
+    """`measure` is a name, a `tk.measure`, or "precomputed" if `data` is a square matrix of distances."""
+    chosen, frame = as_measure(measure), as_frame(data)
+    if chosen.name == PRECOMPUTED:
+        rows, columns, first = matrix_rows(frame)
+        selection = Coordinates(first, np.zeros(len(first)), np.ones(len(first)), rows.columns)
+        return Space(chosen, rows, Coding("numbers", columns), column_settings(chosen, frame, False), selection)
+    definition = MEASURES[chosen.name]
+    coding = fit_coding(frame, suited_form(frame, definition))
+    settings = column_settings(chosen, frame, coding.form == "mixed")
+    coded = _checked(coding.apply(frame), chosen, settings)
+    rows = _merged(coded.to_numpy(), np.arange(len(coded)), coded.index, coded.columns)
+    coordinates = definition.coordinates(rows, chosen, settings) if definition.coordinates else None
+    notes = coordinates.notes if coordinates else ()
+    if coordinates is not None:
+        rows = _merged(coordinates.apply(rows.values), rows.inverse, rows.index, coordinates.names)
+    if chosen.name == "russell_rao":
+        notes += ("Identical rows are one point, at distance 0, although russell_rao would put them apart.",)
+    return Space(chosen, rows, coding, settings, coordinates, notes)
+
+
+def blocks(count: int, width: int) -> list[slice]:
+    """Slices of `count` rows, each small enough to compare with `width` others at once."""
+    step = max(1, _CELLS // width)
+    return [slice(start, start + step) for start in range(0, count, step)]
+
+
+def _checked(coded: pd.DataFrame, measure: Measure, settings: Settings) -> pd.DataFrame:
+    if measure.name in MEASURES and (check := MEASURES[measure.name].check) is not None:
+        check(coded, settings)
+    return coded
+
+
+def _merged(values: np.ndarray, inverse: np.ndarray, index: pd.Index, columns: pd.Index) -> Rows:
+    # Two gaps count as equal, which two NaNs would not.
+    first, merged = unique_rows(np.where(np.isnan(values), np.inf, values))
+    inverse = merged[inverse]
+    return Rows(np.ascontiguousarray(values[first]), np.bincount(inverse).astype(float), inverse, index, columns)
