@@ -47,14 +47,19 @@ def adjusted_rand(first: Any, second: Any) -> float:
     return (both - expected) / ((in_first + in_second) / 2 - expected)
 
 
+def jaccard_table(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """For each pair of non-negative integer labels, the rows in both clusters over the rows in either."""
+    shared = contingency(first, second)
+    return shared / np.maximum(shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared, 1)
+
+
 def match_clusters(labels: np.ndarray, reference: np.ndarray) -> dict[int, int]:
     """Each cluster's partner in `reference`, if it has one, under the greatest total Jaccard overlap."""
     from scipy.optimize import linear_sum_assignment
 
-    shared = contingency(labels, reference)
-    either = shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared
-    own, partner = linear_sum_assignment(shared / np.maximum(either, 1), maximize=True)
-    return {int(a): int(b) for a, b in zip(own, partner, strict=True) if shared[a, b] > 0}
+    overlap = jaccard_table(labels, reference)
+    own, partner = linear_sum_assignment(overlap, maximize=True)
+    return {int(a): int(b) for a, b in zip(own, partner, strict=True) if overlap[a, b] > 0}
 
 
 def _cross(first: Any, second: Any) -> np.ndarray:

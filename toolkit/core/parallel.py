@@ -6,11 +6,11 @@ from contextvars import ContextVar, copy_context
 from functools import cache
 from typing import Any, TypeVar
 
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, parallel_config
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
-from toolkit.core.errors import check_count
+from toolkit.core.errors import InputError, check_count
 
 Outcome = TypeVar("Outcome")
 
@@ -25,6 +25,24 @@ def workers(count: int | None) -> Iterator[None]:
     if count is not None:
         check_count("workers", count)
     with _holding(_workers, count or -1):
+        yield
+
+
+@contextmanager
+def scheduler(address: str) -> Iterator[None]:
+    """Send the tasks inside the block to the Dask cluster whose scheduler listens at `address`."""
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise InputError("A scheduler needs Dask. Install boardlens with its dask extra.") from error
+    try:
+        client = Client(address, timeout=10)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {address}. Check the address, and that it is running."
+        ) from error
+    # Arguments that are sent ahead of their tasks would be lost for good with a worker that dies.
+    with client, parallel_config(backend="dask", client=client, wait_for_workers_timeout=60):
         yield
 
 
