@@ -1,5 +1,10 @@
 from .cluster.consensus import anmi as anmi
 from .cluster.consensus import consensus as consensus
+from .cluster.kmeans import kmeans as kmeans
+from .cluster.linkage import linkage as linkage
+from .cluster.validation import c_index as c_index
+from .cluster.validation import silhouette as silhouette
+from .cluster.ward import ward as ward
 from .core.errors import InputError as InputError
 from .core.labels import adjusted_rand as adjusted_rand
 from .core.labels import nmi as nmi

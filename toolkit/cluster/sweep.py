@@ -1,14 +1,17 @@
 """The result of one algorithm over a range of k."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from toolkit.core.display import Result, heading
 from toolkit.core.errors import InputError, check_choice, check_count, listed
-from toolkit.core.rows import Rows
+from toolkit.core.labels import number_by_size
+from toolkit.core.rows import Data, Rows
+from toolkit.measures.space import Space, measure_space
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -16,6 +19,14 @@ if TYPE_CHECKING:
 KRange = int | Iterable[int]
 
 _HIGHEST_WINS = {"silhouette": True, "c_index_minimum": False, "bic": False, "icl": False}
+_NAMES = {
+    "silhouette": "the silhouette",
+    "c_index": "the C-index's steepest fall",
+    "c_index_minimum": "its minimum",
+    "single": "Single linkage",
+    "complete": "Complete linkage",
+    "average": "Average linkage",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,8 +43,20 @@ class Sweep(Result):
         return self.partitions.iloc[self.rows.inverse].set_axis(self.rows.index)
 
     def labels_at(self, k: int) -> pd.Series:
+        return self.rows.expand(self.partition(k), "cluster")
+
+    def partition(self, k: int) -> np.ndarray:
+        """The cluster of each distinct row."""
         check_choice(f"k of this {heading(self.method)} fit", k, list(self.partitions.columns))
-        return self.rows.expand(self.partitions[k].to_numpy(), "cluster")
+        return self.partitions[k].to_numpy()
+
+    def place(self, new_rows: Data, k: int) -> pd.Series:
+        """The cluster of each new row among those fitted for `k`. The fit itself does not change."""
+        raise NotImplementedError
+
+    def measured(self) -> Space:
+        """The distinct rows with the distances by which their clusters are judged."""
+        return replace(measure_space(self.rows.values[:1]), rows=self.rows)
 
     @property
     def criteria(self) -> list[str]:
@@ -47,17 +70,25 @@ class Sweep(Result):
         criterion = criterion or self.criteria[0]
         check_choice("criterion", criterion, self.criteria)
         curve = self.scores[_score(criterion)].dropna()
+        if self.partitions.shape[1] == 1:
+            return int(self.partitions.columns[0])
         if curve.empty:
             raise InputError(f"No k has a {heading(criterion)}. {' '.join(self.notes)}")
         if len(curve) == 1:
             return int(curve.index[0])
         if criterion == "c_index":
-            return int(curve.diff().idxmin())
+            # Where the sweep skips values of k, a fall is shared among the steps that it spans.
+            return int((curve.diff() / curve.index.diff()).idxmin())
         return int(curve.idxmax() if _HIGHEST_WINS[criterion] else curve.idxmin())
 
     def summary(self) -> str:
-        picks = listed(f"{heading(name)} picks k = {self.best(name)}" for name in self.criteria)
-        return " ".join([f"{heading(self.method)} on {len(self.rows.index):,} rows: {picks}.", *self.notes])
+        if self.partitions.shape[1] == 1:
+            picks = f"k = {self.partitions.columns[0]}"
+        else:
+            scored = [name for name in self.criteria if self.scores[_score(name)].notna().any()]
+            picks = listed(f"{_NAMES.get(name, heading(name))} picks k = {self.best(name)}" for name in scored)
+        opening = f"{_NAMES.get(self.method, heading(self.method))} on {len(self.rows.index):,} rows"
+        return " ".join([f"{opening}: {picks or 'no k can be scored'}.", *self.notes])
 
     def overview(self) -> pd.DataFrame:
         return self.scores
@@ -71,7 +102,9 @@ class Sweep(Result):
 
 def usable_k(k: KRange, rows: Rows) -> tuple[list[int], tuple[str, ...]]:
     """The values of `k` that the rows can support, sorted, and a note if some were left out."""
-    asked = list(k) if isinstance(k, Iterable) else [k]
+    asked = list(k) if isinstance(k, Iterable) and not isinstance(k, str) else [k]
+    if not asked:
+        raise InputError("k is empty. Give a number of clusters, or several, such as range(2, 11).")
     for value in asked:
         check_count("k", value)
     most = min(len(rows.values), len(rows.index) - 1)
@@ -80,6 +113,12 @@ def usable_k(k: KRange, rows: Rows) -> tuple[list[int], tuple[str, ...]]:
     if not usable:
         raise InputError(f"No k of those asked can be fitted: {size}. Ask for a k of at most {most}.")
     return usable, () if max(asked) <= most else (f"k stops at {usable[-1]}, because {size}.",)
+
+
+def numbered_partitions(labels: dict[int, np.ndarray], rows: Rows) -> pd.DataFrame:
+    """A Sweep's `partitions`, from labels of the distinct rows for each k."""
+    numbered = np.column_stack([number_by_size(column, rows.weights) for column in labels.values()])
+    return pd.DataFrame(numbered, columns=pd.Index(list(labels), name="k"))
 
 
 def _score(criterion: str) -> str:

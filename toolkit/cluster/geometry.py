@@ -1,0 +1,43 @@
+"""Euclidean arithmetic on weighted rows, shared by Ward, k-means and the indices."""
+
+import numpy as np
+from numba import njit
+
+from toolkit.core.errors import InputError
+
+_UNROLL = 4  # columns that `squared_distances` takes in one pass
+
+
+def centred(values: np.ndarray) -> np.ndarray:
+    """(rows, columns) coordinates near the origin, with columns of zeros added to suit `squared_distances`."""
+    if np.abs(values).max() > 1e60:
+        raise InputError("The data holds values beyond 1e60, too large to square and sum. Rescale it with zscore.")
+    rows, columns = values.shape
+    points = np.zeros((rows, -(-columns // _UNROLL) * _UNROLL))
+    # An outlier would drag the mean, and the other rows' last digits with it.
+    points[:, :columns] = values - np.partition(values, rows // 2, axis=0)[rows // 2]
+    return points
+
+
+@njit(cache=True, nogil=True, fastmath={"contract"})
+def squared_distances(columns: np.ndarray, point: np.ndarray, count: int, out: np.ndarray) -> None:
+    """Fill `out[:count]` with the distances from `point` to the first rows of `columns`, a transposed `centred`.
+
+    Differences are taken directly: expanding the square into a matrix product would lose the ties.
+    """
+    for j in range(0, len(columns), _UNROLL):
+        p, q, r, s = point[j], point[j + 1], point[j + 2], point[j + 3]
+        for i in range(count):
+            a, b, c, d = columns[j, i] - p, columns[j + 1, i] - q, columns[j + 2, i] - r, columns[j + 3, i] - s
+            out[i] = (out[i] if j else 0.0) + a * a + b * b + c * c + d * d
+
+
+def cluster_means(values: np.ndarray, weights: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """The (clusters, columns) weighted means, for `codes` that run 0, 1, ... without a gap."""
+    sums = np.column_stack([np.bincount(codes, weights * column) for column in values.T])
+    return sums / np.bincount(codes, weights)[:, None]
+
+
+def squared_errors(values: np.ndarray, weights: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """Each row's squared distance from the mean of its cluster."""
+    return np.square(values - cluster_means(values, weights, codes)[codes]).sum(axis=1)

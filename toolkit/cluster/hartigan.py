@@ -1,0 +1,169 @@
+"""The k-means kernels: greedy k-means++ seeds, then Hartigan's moves on weighted rows.
+
+Moving a row of weight w from cluster A to cluster B changes the sum of squares by
+w (|x - b|² / (1 + w / B) - |x - a|² / (1 - w / A)). A repeated row moves whole. The gain per copy grows with the
+number of copies moved, so where no whole row can gain, no single copy can, and nor can a step of Lloyd's algorithm.
+"""
+
+import numpy as np
+from numba import njit
+
+from toolkit.cluster.geometry import squared_distances
+
+_WATCHED = 1.5  # a row is watched while its second-best cluster costs less than this many times its own
+_GAIN = 1 - 1e-11  # a move must gain more than rounding could
+_PASSES = 12  # over the watched rows, before all rows are looked at again
+_MOST_ROUNDS = 10_000  # only rows that differ by rounding alone could go on for so long
+
+
+@njit(cache=True, nogil=True)
+def run_start(
+    points: np.ndarray, columns: np.ndarray, weights: np.ndarray, ks: np.ndarray, draws: np.ndarray, labels: np.ndarray
+) -> np.ndarray:
+    """The sum of squares that one start reaches for each of the rising `ks`; fills `labels` (ks, rows) from 0.
+
+    `draws` holds (largest k, candidates) uniform numbers. Each k starts from the first k seeds of one sequence.
+    """
+    n = len(points)
+    nearest, owner, sse = np.full(n, np.inf), np.zeros(n, np.int64), np.empty(len(ks))
+    is_seed, distances = np.zeros(n, np.bool_), np.empty(n)
+    done = 0
+    for centre in range(ks[-1]):
+        seed = _next_seed(points, columns, weights, nearest, is_seed, draws[centre])
+        squared_distances(columns, points[seed], n, distances)
+        for i in range(n):
+            owner[i] = centre if distances[i] < nearest[i] else owner[i]
+            nearest[i] = min(distances[i], nearest[i])
+        owner[seed], is_seed[seed] = centre, True
+        if centre + 1 == ks[done]:
+            for i in range(n):
+                labels[done, i] = owner[i]
+            sse[done] = _descend(points, columns, weights, labels[done], centre + 1)
+            done += 1
+    return sse
+
+
+@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+def _next_seed(
+    points: np.ndarray,
+    columns: np.ndarray,
+    weights: np.ndarray,
+    nearest: np.ndarray,
+    is_seed: np.ndarray,
+    draws: np.ndarray,
+) -> int:
+    """Of a few rows drawn by weight times squared distance, the one that leaves the least of that in all."""
+    n, first = len(points), nearest[0] == np.inf
+    running, distances = np.empty(n), np.empty(n)
+    total = 0.0
+    for i in range(n):
+        total += weights[i] if first else weights[i] * nearest[i]
+        running[i] = total
+    best, least = 0, np.inf
+    for draw in draws[:1] if first else draws:
+        row, high = 0, n - 1
+        while row < high:
+            middle = (row + high) // 2
+            row, high = (row, middle) if running[middle] > draw * total else (middle + 1, high)
+        while is_seed[row]:  # every row lies on a seed: a measure can put distinct rows in one place
+            row = (row + 1) % n
+        squared_distances(columns, points[row], n, distances)
+        left = 0.0
+        for i in range(n):
+            left += weights[i] * min(distances[i], nearest[i])
+        if left < least:
+            best, least = row, left
+    return best
+
+
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+def _descend(points: np.ndarray, columns: np.ndarray, weights: np.ndarray, labels: np.ndarray, k: int) -> float:
+    """Move rows until none can gain, and return the sum of squares.
+
+    As in Hartigan and Wong (1979), a look at every row and cluster alternates with cheap passes that try only each
+    row's second-best cluster. Here those passes also skip the rows that are far from any border.
+    """
+    n, d = points.shape
+    centres, mass = np.zeros((k, d)), np.zeros(k)
+    for i in range(n):
+        mass[labels[i]] += weights[i]
+        for j in range(d):
+            centres[labels[i], j] += weights[i] * points[i, j]
+    for cluster in range(k):
+        for j in range(d):
+            centres[cluster, j] /= mass[cluster]
+    own, rival_cost, rival, watched = np.empty(n), np.empty(n), np.zeros(n, np.int64), np.empty(n, np.int64)
+    for _ in range(_MOST_ROUNDS):
+        _find_rivals(columns, weights, labels, centres, mass, own, rival, rival_cost)
+        count, can_gain = 0, False
+        for i in range(n):
+            cost = rival_cost[i] * (mass[labels[i]] - weights[i])
+            saving = own[i] * mass[labels[i]]
+            watched[count] = i
+            count += cost < _WATCHED * saving
+            can_gain |= cost < _GAIN * saving
+        if not can_gain or not _transfer(points, weights, labels, centres, mass, rival, watched[:count]):
+            break
+    sse = 0.0
+    for i in range(n):
+        sse += weights[i] * own[i]
+    return sse
+
+
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
+def _find_rivals(
+    columns: np.ndarray,
+    weights: np.ndarray,
+    labels: np.ndarray,
+    centres: np.ndarray,
+    mass: np.ndarray,
+    own: np.ndarray,
+    rival: np.ndarray,
+    rival_cost: np.ndarray,
+) -> None:
+    """Fill in each row's squared distance to its own centre, the cheapest other cluster to join, and that cost."""
+    n = len(weights)
+    distances = np.empty(n)
+    for i in range(n):
+        rival_cost[i] = np.inf
+    for cluster in range(len(centres)):
+        squared_distances(columns, centres[cluster], n, distances)
+        lightness = 1 / mass[cluster]
+        for i in range(n):
+            cost = distances[i] / (1 + weights[i] * lightness)
+            if labels[i] == cluster:
+                own[i] = distances[i]
+            elif cost < rival_cost[i]:
+                rival_cost[i], rival[i] = cost, cluster
+
+
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+def _transfer(
+    points: np.ndarray,
+    weights: np.ndarray,
+    labels: np.ndarray,
+    centres: np.ndarray,
+    mass: np.ndarray,
+    rival: np.ndarray,
+    watched: np.ndarray,
+) -> bool:
+    """Move watched rows between their cluster and its rival while that gains. Says whether any row moved."""
+    for done in range(_PASSES):
+        moved = False
+        for i in watched:
+            a, b, w = labels[i], rival[i], weights[i]
+            to_a = to_b = 0.0
+            for j in range(points.shape[1]):
+                to_a += (points[i, j] - centres[a, j]) ** 2
+                to_b += (points[i, j] - centres[b, j]) ** 2
+            if to_b * mass[b] * (mass[a] - w) < _GAIN * to_a * mass[a] * (mass[b] + w) and mass[a] > w:
+                mass[a] -= w
+                mass[b] += w
+                pull_a, pull_b = w / mass[a], w / mass[b]
+                for j in range(points.shape[1]):
+                    centres[a, j] -= pull_a * (points[i, j] - centres[a, j])
+                    centres[b, j] += pull_b * (points[i, j] - centres[b, j])
+                labels[i], rival[i], moved = b, a, True
+        if not moved:
+            return done > 0
+    return True

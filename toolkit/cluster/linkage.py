@@ -1,0 +1,46 @@
+"""Single, complete and average linkage on weighted rows, under any measure."""
+
+from contextlib import nullcontext
+from typing import Literal
+
+import numpy as np
+
+from toolkit.cluster.audit import Grower, audit_orders
+from toolkit.cluster.hierarchy import Hierarchy, hierarchy
+from toolkit.cluster.sweep import KRange, usable_k
+from toolkit.cluster.tiles import whole_matrix
+from toolkit.core.errors import check_choice, check_count
+from toolkit.core.parallel import workers
+from toolkit.core.rows import Data
+from toolkit.measures.options import Measure
+from toolkit.measures.space import measure_space
+
+LINKAGES = ("single", "complete", "average")
+
+_PARALLEL_UP_TO = 5_000  # distinct rows: each worker needs a copy of the matrix, which is 200 MB here
+
+
+def linkage(
+    data: Data,
+    k: KRange = range(2, 36),
+    method: Literal["single", "complete", "average"] = "average",
+    *,
+    permutations: int = 500,
+    measure: str | Measure = "euclidean",
+    seed: int = 0,
+) -> Hierarchy:
+    """Merge, again and again, the two clusters whose nearest, farthest or average pair of rows is closest.
+
+    Where merges tie, the tree is grown from `permutations` row orders and the one with the lowest SSDIFN is kept. It
+    compares each pair's distance with the height of the pair's merge. Without a tie, one run is enough.
+    """
+    check_choice("linkage method", method, LINKAGES)
+    check_count("permutations", permutations)
+    space = measure_space(data, measure)
+    ks, notes = usable_k(k, space.rows)
+    label, weights = f"{method.capitalize()} linkage", space.rows.weights
+    distances = whole_matrix(space, label)
+    squares = float((np.einsum("ij,ij,j->i", distances, distances, weights) * weights).sum() / 2)
+    with nullcontext() if len(weights) <= _PARALLEL_UP_TO else workers(1):
+        audit = audit_orders(Grower(method, distances, weights, squares, seed), permutations, label)
+    return hierarchy(method, space, space, audit, ks, notes, seed)

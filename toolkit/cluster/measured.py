@@ -1,0 +1,50 @@
+"""A sweep made from distances, which can therefore measure new rows against its clusters."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from toolkit.cluster.geometry import cluster_means
+from toolkit.cluster.sweep import Sweep
+from toolkit.core.rows import Data, as_frame
+from toolkit.measures.space import Space, blocks
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MeasuredSweep(Sweep):
+    space: Space  # the rows under the measure that was asked for
+    fitted: Space  # what the algorithm saw: the same, or for Ward and k-means its Euclidean coordinates
+
+    def measured(self) -> Space:
+        return self.space
+
+    def place(self, new_rows: Data, k: int) -> pd.Series:
+        """The cluster of each new row among those fitted for `k`, by the algorithm's own rule.
+
+        New rows must be scaled as the fitted ones were. A row that was in the fit keeps its cluster.
+        """
+        codes, frame = self.partition(k) - 1, as_frame(new_rows)
+        values = self.space.encode(frame)
+        known = {_key(row): code for row, code in zip(self.rows.values, codes, strict=True)}
+        placed = np.array([known.get(_key(row), -1) for row in values])
+        unseen = np.flatnonzero(placed < 0)
+        for block in blocks(len(unseen), max(1, len(codes) // 16)):
+            placed[unseen[block]] = self._costs(frame.iloc[unseen[block]], k).argmin(axis=1)
+        return pd.Series(placed + 1, index=frame.index, name="cluster")
+
+    @abstractmethod
+    def _costs(self, new_rows: pd.DataFrame, k: int) -> np.ndarray:
+        """The (new rows, k) costs of joining each cluster."""
+
+    def _squares_to_means(self, new_rows: pd.DataFrame, k: int) -> np.ndarray:
+        values, means = self.fitted.encode(new_rows), self._means(k)
+        return np.column_stack([np.square(values - mean).sum(axis=1) for mean in means])
+
+    def _means(self, k: int) -> np.ndarray:
+        return cluster_means(self.fitted.rows.values, self.rows.weights, self.partition(k) - 1)
+
+
+def _key(row: np.ndarray) -> bytes:
+    return (row + 0.0).tobytes()  # adding zero makes -0.0 and 0.0 the same
