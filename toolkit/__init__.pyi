@@ -10,6 +10,8 @@ from .core.labels import adjusted_rand as adjusted_rand
 from .core.labels import nmi as nmi
 from .core.parallel import progress as progress
 from .core.parallel import workers as workers
+from .counts.compare import compare as compare
+from .counts.model import count_model as count_model
 from .measures.catalogue import measure_table as measure_table
 from .measures.choice import measure as measure
 from .measures.choice import suitable_measures as suitable_measures

@@ -1,0 +1,81 @@
+"""The likelihood of the four families, and its derivatives, from one set of formulas.
+
+With rate mu = exp(eta) and dispersion alpha, let L = -log P(0) = log(1 + alpha mu) / alpha. Then
+
+    log P(y) = sum_{j < y} log(1 + alpha j) - log y! + y eta - y log(1 + alpha mu) - L
+
+Poisson is the limit alpha = 0, where L = mu, and truncation at zero adds -log(1 - exp(-L)).
+"""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+Family: TypeAlias = Literal["poisson", "negbin", "truncated_poisson", "truncated_negbin"]
+
+FAMILIES = {
+    "poisson": "Poisson",
+    "negbin": "Negative binomial",
+    "truncated_poisson": "Zero-truncated Poisson",
+    "truncated_negbin": "Zero-truncated negative binomial",
+}
+LARGEST_NEGBIN_COUNT = 10_000_000  # the sum over j < y is read from a table of that length
+
+
+@dataclass(frozen=True, eq=False)
+class Dispersed:
+    """Derivatives in log alpha, each (rows,)."""
+
+    score: np.ndarray
+    curvature: np.ndarray  # minus the second derivative
+    cross_curvature: np.ndarray  # minus the derivative of the score in eta
+    slope: np.ndarray  # of the mean
+
+
+@dataclass(frozen=True, eq=False)
+class Likelihood:
+    """Each row's log-likelihood, without its constant -log y!, and derivatives in eta. Each is (rows,)."""
+
+    value: np.ndarray
+    score: np.ndarray
+    curvature: np.ndarray  # minus the second derivative
+    mean: np.ndarray
+    slope: np.ndarray  # of the mean
+    dispersed: Dispersed | None = None
+
+
+def likelihood(counts: np.ndarray, eta: np.ndarray, alpha: float, truncated: bool) -> Likelihood:
+    mu = np.exp(eta)
+    if alpha == 0 and not truncated:
+        return Likelihood(counts * eta - mu, counts - mu, mu, mu, mu)
+
+    x = alpha * mu
+    log_spread, share, rest = np.log1p(x), x / (1 + x), 1 / (1 + x)
+    zero = log_spread / alpha if alpha else mu  # L
+    zero_eta = mu * rest
+    odds = 1 / np.expm1(zero) if truncated else 0.0  # of a zero, had zeros been possible
+    first, second = 1 + odds, odds * (1 + odds)  # minus the first, and the second, derivative of log P in L
+
+    value = counts * (eta - log_spread) - zero - (np.log(-np.expm1(-zero)) if truncated else 0.0)
+    score = counts * rest - first * zero_eta
+    curvature = (counts * share + first * zero_eta) * rest - second * zero_eta**2
+    mean = mu * first
+    slope = mean - mu * second * zero_eta
+    if alpha == 0:
+        return Likelihood(value, score, curvature, mean, slope)
+
+    whole = counts.astype(np.intp)
+    steps = alpha * np.arange(whole.max())
+    rising, rising_1, rising_2 = (
+        np.concatenate([[0.0], np.cumsum(terms)])[whole]
+        for terms in (np.log1p(steps), steps / (1 + steps), steps / (1 + steps) ** 2)
+    )
+    zero_alpha, zero_cross, both = zero_eta - zero, -zero_eta * share, counts * share * rest
+    dispersed = Dispersed(
+        score=rising_1 - counts * share - first * zero_alpha,
+        curvature=both - rising_2 + first * (zero_cross - zero_alpha) - second * zero_alpha**2,
+        cross_curvature=both + first * zero_cross - second * zero_eta * zero_alpha,
+        slope=-mu * second * zero_alpha,
+    )
+    return Likelihood(value + rising, score, curvature, mean, slope, dispersed)
