@@ -2,6 +2,7 @@ from .cluster.consensus import anmi as anmi
 from .cluster.consensus import consensus as consensus
 from .cluster.kmeans import kmeans as kmeans
 from .cluster.linkage import linkage as linkage
+from .cluster.mixture import mixture as mixture
 from .cluster.tendency import tendency as tendency
 from .cluster.validation import c_index as c_index
 from .cluster.validation import silhouette as silhouette

@@ -1,0 +1,146 @@
+"""The M step: from each component's sums of terms to its parameters, and on to the coefficients of its log density.
+
+The terms are, in order: 1; the d Gaussian columns; an indicator for each category but the first of each categorical
+column; the products x[i] x[j] for j <= i; and 1 / weight, whose weighted sum counts a component's distinct rows.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from toolkit.cluster.mixture.constraints import Constraint, constrain
+
+TOO_FEW_ROWS = -1.0
+_LEAST_CHANCE = 1e-10  # keeps the logarithm of a category that a component lacks finite
+
+
+class Model(NamedTuple):
+    spike_variances: np.ndarray  # (d,) a conditional variance below this is a spike on tied values
+    levels: np.ndarray  # (categorical columns,) how many categories each has
+    fewest_rows: float
+    equal_proportions: bool
+
+
+class State(NamedTuple):
+    """One fit in progress, on standardised columns."""
+
+    moments: np.ndarray  # (k, terms)
+    coefficients: np.ndarray  # (k, terms)
+    sizes: np.ndarray  # (k,) each component's share of the weight
+    means: np.ndarray  # (k, d)
+    covariances: np.ndarray  # (k, d, d)
+    chances: np.ndarray  # (k, categories of all categorical columns)
+    axes: np.ndarray  # (k, d, d) see `constrain`
+    sharpest: np.ndarray  # (d,) the largest 1 / conditional variance among the components
+    inverse: np.ndarray  # (d, d) working space
+
+
+def new_state(model: Model, k: int, terms: int) -> State:
+    d = len(model.spike_variances)
+    return State(
+        moments=np.zeros((k, terms)),
+        coefficients=np.zeros((k, terms)),
+        sizes=np.zeros(k),
+        means=np.zeros((k, d)),
+        covariances=np.zeros((k, d, d)),
+        chances=np.zeros((k, model.levels.sum())),
+        axes=np.tile(np.eye(d), (k, 1, 1)),
+        sharpest=np.zeros(d),
+        inverse=np.zeros((d, d)),
+    )
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def maximise(moments: np.ndarray, model: Model, constraint: Constraint | None, state: State) -> float:
+    """Fill `state` from `moments`, and return the strain: the factor by which the fit magnifies rounding errors.
+
+    The strain is infinite if a covariance is singular, and TOO_FEW_ROWS if a component has too few.
+    """
+    sizes, means, covariances = state.sizes, state.means, state.covariances
+    k, d = means.shape
+    products = moments.shape[1] - 1 - d * (d + 1) // 2
+    for c in range(k):
+        if not (moments[c, -1] >= model.fewest_rows and moments[c, 0] > 0):
+            return TOO_FEW_ROWS
+        sizes[c] = moments[c, 0]
+        scale, term = 1 / sizes[c], products
+        for i in range(d):
+            means[c, i] = moments[c, 1 + i] * scale
+            for j in range(i + 1):
+                covariances[c, i, j] = covariances[c, j, i] = moments[c, term] * scale - means[c, i] * means[c, j]
+                term += 1
+    if constraint is not None:
+        constrain(covariances, sizes, state.axes, constraint)
+    _set_categorical(moments, model, 1 + d, state.chances, state.coefficients)
+    return _set_gaussian(state, products)
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _set_categorical(moments: np.ndarray, model: Model, first: int, chances: np.ndarray, out: np.ndarray) -> None:
+    """The coefficients of the indicators, and the part of the constant due to them and to the proportions."""
+    k = len(moments)
+    for c in range(k):
+        scale, term, category = 1 / moments[c, 0], first, 0
+        constant, factor = 0.0, 1 / k if model.equal_proportions else moments[c, 0]
+        for levels in model.levels:
+            rest = 1.0
+            for level in range(1, levels):
+                chances[c, category + level] = max(moments[c, term + level - 1] * scale, _LEAST_CHANCE)
+                rest -= chances[c, category + level]
+            base = max(rest, _LEAST_CHANCE)
+            rescale = 1 / (1 + base - rest)
+            chances[c, category] = base * rescale
+            for level in range(1, levels):
+                out[c, term + level - 1] = np.log(chances[c, category + level] / base)
+                chances[c, category + level] *= rescale
+            factor *= chances[c, category]
+            if factor < 1e-200:  # logarithms are slow, so factors are multiplied up until they near underflow
+                constant, factor = constant + np.log(factor), 1.0
+            term, category = term + levels - 1, category + levels
+        out[c, 0] = constant + np.log(factor)
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _set_gaussian(state: State, products: int) -> float:
+    """The coefficients of x and its products, and their part of the constant. Returns the strain."""
+    means, covariances, inverse, out = state.means, state.covariances, state.inverse, state.coefficients
+    k, d = means.shape
+    strain = 0.0
+    for i in range(d):
+        state.sharpest[i] = 0.0
+    for c in range(k):
+        for i in range(d):
+            for j in range(d):
+                inverse[i, j] = covariances[c, i, j]
+        log_determinant, determinant = 0.0, 1.0
+        for p in range(d):  # Gauss-Jordan, which needs no exchange of rows on a positive definite matrix
+            pivot = inverse[p, p]
+            if not 0 < pivot < np.inf:
+                return np.inf
+            determinant *= 2 * np.pi * pivot
+            if not 1e-200 < determinant < 1e200:
+                log_determinant, determinant = log_determinant + np.log(determinant), 1.0
+            inverse[p, p], scale = 1.0, 1 / pivot
+            for j in range(d):
+                inverse[p, j] *= scale
+            for i in range(d):
+                if i != p:
+                    multiple, inverse[i, p] = inverse[i, p], 0.0
+                    for j in range(d):
+                        inverse[i, j] -= multiple * inverse[p, j]
+        distance, term = 0.0, products
+        for i in range(d):
+            pull = 0.0
+            for j in range(d):
+                pull += inverse[i, j] * means[c, j]
+            out[c, 1 + i] = pull
+            distance += pull * means[c, i]
+            for j in range(i):
+                out[c, term + j] = -inverse[i, j]
+            out[c, term + i] = -inverse[i, i] / 2
+            term += i + 1
+            state.sharpest[i] = max(state.sharpest[i], inverse[i, i])
+            strain = max(strain, (1 + means[c, i] ** 2 + covariances[c, i, i]) * inverse[i, i])
+        out[c, 0] -= (distance + log_determinant + np.log(determinant)) / 2
+    return strain

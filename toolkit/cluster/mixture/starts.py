@@ -1,0 +1,98 @@
+"""Random starts: k rows as centres, with every row shared softly among them.
+
+A soft start leaves no category with a chance of exactly 0, from which EM could never move. No one way to pick centres
+suits all data, so the starts take turns: greedy k-means++, which finds well-separated clusters, and rows drawn by
+weight alone, which put several components where the data is dense. Each start also draws its own softness and how
+much the categorical columns count.
+"""
+
+import numpy as np
+from numba import njit
+
+from toolkit.cluster.mixture.lanes import WIDTH, add_product, load, smaller, spread, store, total
+from toolkit.core.streams import stream
+
+_TRIALS = 3  # candidates for each centre in a greedy start
+_SETTINGS = 3
+
+
+def start_draws(seed: int, k: int, restarts: int) -> np.ndarray:
+    """A row for each start: whether it is greedy, its sharpness, the weight of a category, then uniform numbers."""
+    draws = stream(seed, "mixture", k).random((restarts, _SETTINGS + k * _TRIALS))
+    draws[:, 0] = np.arange(restarts) % 2 == 0
+    draws[:, 1] = 0.5 * 4 ** draws[:, 1]
+    draws[:, 2] = 0.5 * 32 ** draws[:, 2]
+    return draws
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def begin(
+    table: np.ndarray, gaussian: int, linear: int, draws: np.ndarray, distances: np.ndarray, coefficients: np.ndarray
+) -> None:
+    """Set `coefficients` to those of equal spheres in terms 1 to `linear`, of which the first `gaussian` are Gaussian.
+
+    `distances` (2, rows) is working space. Its first line holds each row's squared distance to its nearest centre.
+    """
+    greedy, sharpness, category_weight = draws[0] > 0, draws[1], draws[2]
+    k, terms = coefficients.shape
+    centres = np.empty(k, np.intp)
+    for row in range(distances.shape[1]):
+        distances[0, row] = 1e30
+    cost = np.inf
+    for c in range(k):
+        by_distance = greedy and c > 0
+        cost = np.inf
+        for trial in range(_TRIALS):
+            row = _drawn_row(table, distances, by_distance, draws[_SETTINGS + c * _TRIALS + trial])
+            trial_cost = _add_centre(table, gaussian, linear, category_weight, row, distances, np.intp(1))
+            if trial == 0 or trial_cost < cost:
+                cost, centres[c] = trial_cost, row
+            if not by_distance and distances[0, row] > 0:
+                break
+        _add_centre(table, gaussian, linear, category_weight, centres[c], distances, np.intp(0))
+
+    precision = sharpness * linear / max(cost, 1e-3)
+    for c in range(k):
+        for t in range(terms):
+            coefficients[c, t] = 0.0
+        for t in range(1, 1 + linear):
+            coefficients[c, t] = precision * (1.0 if t <= gaussian else category_weight) * table[t, centres[c]]
+            coefficients[c, 0] -= coefficients[c, t] * table[t, centres[c]] / 2
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _drawn_row(table: np.ndarray, distances: np.ndarray, by_distance: bool, uniform: float) -> int:
+    """A row drawn in proportion to its weight, or to its weight times its squared distance from the centres."""
+    weights, rows = len(table) - 1, table.shape[1] - WIDTH
+    sums = spread(0, table)
+    for first in range(0, rows, WIDTH):
+        chances = load(table, weights, first) * (load(distances, 0, first) if by_distance else spread(1, table))
+        store(distances, 1, first, chances)
+        sums = sums + chances
+    remaining, chosen = uniform * total(sums), 0
+    for first in range(0, rows, WIDTH):
+        chance = total(load(distances, 1, first))
+        if remaining < chance:
+            for row in range(first, first + WIDTH):
+                if distances[1, row] > 0 and remaining >= 0:
+                    chosen, remaining = row, remaining - distances[1, row]
+            break
+        remaining -= chance
+    return chosen
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _add_centre(
+    table: np.ndarray, gaussian: int, linear: int, category_weight: float, centre: int, distances: np.ndarray, line: int
+) -> float:
+    """Write to `line` the squared distances to the nearest centre if row `centre` is one too; return their mean."""
+    cost = spread(0, table)
+    for first in range(0, table.shape[1] - WIDTH, WIDTH):
+        distance = spread(0, table)
+        for t in range(1, 1 + linear):
+            gap = load(table, t, first) - spread(table[t, centre], table)
+            distance = add_product(distance, gap, gap if t <= gaussian else gap * spread(category_weight, table))
+        distance = smaller(distance, load(distances, 0, first))
+        store(distances, line, first, distance)
+        cost = add_product(cost, distance, load(table, len(table) - 1, first))
+    return total(cost)
