@@ -15,12 +15,16 @@ from toolkit.cluster.mixture.structures import structures_named
 from toolkit.cluster.sweep import KRange, usable_k
 from toolkit.core.errors import InputError, check_choice, check_count
 from toolkit.core.labels import contingency, number_by_size
-from toolkit.core.rows import Data, Rows, aligned_codes
+from toolkit.core.rows import Data, Rows, aligned_codes, as_frame
 from toolkit.measures.choice import as_measure
 from toolkit.measures.options import Measure
-from toolkit.measures.space import measure_space
+from toolkit.measures.space import Space, measure_space
 
 _THESIS_K = range(2, 36)
+_BLENDED = (
+    "The covariances are diagonal: these coordinates blend in categories, which put the rows on parallel planes that "
+    "a full covariance collapses onto. covariance='VVV' insists on full ones."
+)
 
 
 class _Candidate(NamedTuple):
@@ -60,7 +64,11 @@ def mixture(
     check_choice("criterion", criterion, ("bic", "icl"))
     check_choice("treatment of coarse columns", coarse, ("classes", "gaussian"))
     space = None if as_measure(measure) == Measure("euclidean") else measure_space(data, measure).embedded()
+    measure_notes: tuple[str, ...] = ()
     if space is not None:
+        measure_notes = space.notes
+        if isinstance(covariance, str) and covariance == "full" and _blends_categories(data, space):
+            structures, measure_notes = structures_named("diagonal"), (*measure_notes, _BLENDED)
         data = pd.DataFrame(space.rows.values[space.rows.inverse], space.rows.index, space.rows.columns)
     rows, columns = read_columns(data, coarse=coarse, correlated=any(name[2] != "I" for name in structures))
     observations, group_notes = _observations(groups, rows.index)
@@ -88,7 +96,7 @@ def mixture(
         rows=rows,
         partitions=partitions,
         scores=scores,
-        notes=(*(space.notes if space else ()), *column_notes(columns), *group_notes, *k_notes, *notes),
+        notes=(*measure_notes, *column_notes(columns), *group_notes, *k_notes, *notes),
         columns=columns,
         fits=fits,
         candidates=pd.DataFrame([candidate.scores for candidate in candidates]).set_index(["covariance", "k"]),
@@ -96,6 +104,15 @@ def mixture(
         criterion=criterion,
         fitted=space,
     )
+
+
+def _blends_categories(data: Data, space: Space) -> bool:
+    """Whether the table has two-valued or text columns that its coordinates no longer keep apart."""
+
+    def has_categories(table: pd.DataFrame) -> bool:
+        return any(not pd.api.types.is_numeric_dtype(column) or column.nunique() == 2 for _, column in table.items())
+
+    return has_categories(as_frame(data).infer_objects()) and not has_categories(pd.DataFrame(space.rows.values))
 
 
 def _observations(groups: Any, index: pd.Index) -> tuple[float, tuple[str, ...]]:
