@@ -34,7 +34,6 @@ def fit_projection(landmarks: np.ndarray, squares: np.ndarray, weights: np.ndarr
     with single_threaded_blas():
         centre = squares @ shares
         products = (centre[:, None] + centre - centre @ shares - squares) / 2
-        # Asking LAPACK for only the top few fails on the repeated eigenvalues of 0/1 data.
         variances, vectors = eigh(roots[:, None] * products * roots, overwrite_a=True, driver="evd")
     real = np.arange(count)[variances > NEGLIGIBLE * variances[-1]][::-1][:most]
     return Projection(landmarks, centre, oriented(vectors[:, real]) * roots[:, None] / np.sqrt(variances[real]))

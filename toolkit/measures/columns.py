@@ -13,6 +13,7 @@ Kind: TypeAlias = Literal["numeric", "binary", "ordinal", "nominal", "other"]
 Form: TypeAlias = Literal["numbers", "indicators", "mixed"]
 
 _MOST_INDICATORS = 2_000
+_DECLARE = "Drop or fill those rows, or declare the value as a category of the column."
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,19 +27,23 @@ class Coding:
     form: Form
     columns: pd.Index
     categories: tuple[pd.Index | None, ...] = ()  # for each column; None where it holds numbers
+    ordinal: tuple[Any, ...] = ()
 
     def apply(self, table: Data) -> pd.DataFrame:
         frame = fitted_columns(table, self.columns)
         if self.form == "numbers":
             return numeric_frame(frame)
-        code = _indicators if self.form == "indicators" else _codes
-        return pd.concat([code(frame[name], own) for name, own in zip(frame, self.categories, strict=True)], axis=1)
+        named = zip(frame, self.categories, strict=True)
+        if self.form == "indicators":
+            return pd.concat([_indicators(frame[name], own) for name, own in named], axis=1)
+        return pd.concat([_codes(frame[name], own, name in self.ordinal) for name, own in named], axis=1)
 
 
 def fit_coding(frame: pd.DataFrame, form: Form) -> Coding:
     if form == "numbers":
         return Coding(form, frame.columns)
-    return Coding(form, frame.columns, tuple(_categories(frame[name]) for name in frame))
+    ordinal = tuple(name for name in frame if column_kind(frame[name]) == "ordinal")
+    return Coding(form, frame.columns, tuple(_categories(frame[name]) for name in frame), ordinal)
 
 
 def recode(data: Data) -> pd.DataFrame:
@@ -71,7 +76,7 @@ def fitted_columns(table: Data, columns: pd.Index, needed: pd.Index | None = Non
     needed = columns if needed is None else needed
     if frame.columns.equals(needed):
         return frame
-    if needed.isin(frame.columns).all() and not (_unnamed(frame.columns) and frame.shape[1] > max(columns) + 1):
+    if needed.isin(frame.columns).all() and not (_unnamed(frame.columns) and _unnamed(columns)):
         return frame[needed]
     if not (_unnamed(frame.columns) or _unnamed(columns)):
         raise InputError(f"The new rows lack column {listed(map(repr, needed.difference(frame.columns)))}. Add it.")
@@ -99,12 +104,14 @@ def _categories(column: pd.Series) -> pd.Index | None:
     return None if column_kind(column) in ("numeric", "binary") else pd.Categorical(column).categories
 
 
-def _codes(column: pd.Series, categories: pd.Index | None) -> pd.DataFrame:
-    """A category that the fit never saw gets -1, which differs from all the others."""
+def _codes(column: pd.Series, categories: pd.Index | None, ordinal: bool) -> pd.DataFrame:
+    """A category that the fit never saw gets -1, which differs from all the others but has no place in an order."""
     if categories is None:
         values = finite_or_missing(column)
     else:
         values = np.where(column.isna(), np.nan, categories.get_indexer(column))
+    if ordinal:
+        _refuse_rows(column, values < 0, "a known category", _DECLARE)
     return _frame(values[:, None], column, [column.name])
 
 
@@ -118,8 +125,7 @@ def _indicators(column: pd.Series, categories: pd.Index | None) -> pd.DataFrame:
             "0/1 columns. Leave it out if it is an identifier, or use the measure gower."
         )
     codes = categories.get_indexer(column)
-    remedy = "Drop or fill those rows, or declare the value as a category of the column."
-    _refuse_rows(column, codes < 0, "a known category", remedy)
+    _refuse_rows(column, codes < 0, "a known category", _DECLARE)
     return _frame(codes[:, None] == np.arange(len(categories)), column, [f"{column.name}={c}" for c in categories])
 
 

@@ -58,6 +58,8 @@ def whitened(rows: Rows, _: Measure, __: Settings) -> Coordinates:
             f"The {len(z.kept)} columns span only {len(variances)} dimensions, as some follow from the others; "
             "distances are taken within those dimensions.",
         )
+    if len(variances) == len(rows.values) - 1:
+        notes += ("There are too few distinct rows for the columns: these distances do not reflect their values.",)
     return _scores(z, vectors / np.sqrt(variances), notes)
 
 
@@ -73,6 +75,8 @@ def principal(rows: Rows, measure: Measure, _: Settings) -> Coordinates:
     weights = named[choice] if isinstance(choice, str) else np.array(choice)
     if len(weights) != count:
         raise InputError(f"There are {len(weights)} weights for {count} components. Give one for each.")
+    if not weights.any():
+        raise InputError("Every component has a weight of 0. Give at least one a positive weight.")
     note = f"Principal components kept: {count} of {len(z.kept)}, with {held[count - 1]:.0%} of the variance."
     return _scores(z, vectors * np.sqrt(weights / variances), (*z.notes, note))
 

@@ -44,9 +44,18 @@ class Space:
         """Whether `rows.values` are coordinates whose Euclidean distances are the space's distances."""
         return self.measure.name in MEASURES and MEASURES[self.measure.name].compare is formulas.euclidean
 
+    @property
+    def is_squared(self) -> bool:
+        """Whether the distances are squared Euclidean ones."""
+        return self.measure.name in MEASURES and MEASURES[self.measure.name].squared
+
     def distances(self, block: Block = _ALL) -> np.ndarray:
         """(block, distinct) distances, for a slice or an array of positions among the distinct rows."""
         return self._distances(self.rows.values[block])
+
+    def unsquared_distances(self, among: Block = _ALL) -> np.ndarray:
+        """(among, among) distances as coordinates should reproduce them: the roots, if the measure is a square."""
+        return np.sqrt(self._squares(self.rows.values[among], among))
 
     def distances_to(self, new: Data) -> np.ndarray:
         """(new rows, distinct) distances. For a precomputed space, `new` holds distances to the matrix's rows."""
@@ -76,7 +85,7 @@ class Space:
         projection = fit_projection(landmarks, squares, shares, dimensions or MOST_DIMENSIONS)
         placed = self._placed(values, projection)
         judged, shares = even_sample(weights, MOST_JUDGED)
-        stress = stress_by_dimension(np.sqrt(self._squares(values[judged], judged)), placed[judged], shares)
+        stress = stress_by_dimension(self.unsquared_distances(judged), placed[judged], shares)
         # Past some point, further dimensions only overstate distances that are not Euclidean.
         count = len(stress) if dimensions else int(stress.argmin()) + 1
         names = pd.Index([f"dimension_{j + 1}" for j in range(count)])
@@ -89,11 +98,6 @@ class Space:
             projection=replace(projection, axes=np.ascontiguousarray(projection.axes[:, :count])),
             stress=float(stress[count - 1]),
         )
-
-    @property
-    def is_squared(self) -> bool:
-        """Whether the distances are squared Euclidean ones, so that coordinates should reproduce their roots."""
-        return self.measure.name in MEASURES and MEASURES[self.measure.name].squared
 
     def _distances(self, values: np.ndarray, among: Block = _ALL) -> np.ndarray:
         if self.measure.name == PRECOMPUTED:

@@ -1,0 +1,82 @@
+"""Rows laid out by multidimensional scaling or by their factor loadings."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from toolkit.core.display import heading
+from toolkit.core.errors import InputError
+from toolkit.plot.style import COLOURS, INK, MUTED, axes, series_style, styled
+
+_MOST_NAMED = 30  # rows that can carry their names
+_MOST_GROUPS = 40
+
+
+@styled
+def layout_map(coordinates: pd.DataFrame, groups: pd.Series | None, stress: float, ax: Axes | None = None) -> Axes:
+    codes, names = (np.zeros(len(coordinates)), [""]) if groups is None else pd.factorize(groups, sort=True)
+    if len(names) > _MOST_GROUPS:
+        raise InputError(f"labels has {len(names):,} different values, and a map can mark at most {_MOST_GROUPS}.")
+    ax = axes(ax, f"Map of {len(coordinates):,} rows, similar ones close together; stress {stress:.1%}", height=4.4)
+    flat = coordinates.shape[1] == 1
+    points = np.column_stack([coordinates.to_numpy(), np.zeros(len(coordinates))])[:, :2]
+    size = float(np.clip(6_000 / len(points), 5, 30))
+    marks = []
+    for code in range(len(names)):
+        x, y = np.unique(points[codes == code], axis=0).T
+        marks.append(ax.scatter(x, y, s=size, lw=0, rasterized=True, **series_style(code)))
+    if groups is not None:
+        title = None if groups.name is None else heading(groups.name)
+        layout: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": 1 + len(names) // 18}
+        ax.legend(marks, list(map(str, names)), title=title, markerscale=(30 / size) ** 0.5, **layout)
+    if len(points) <= _MOST_NAMED:
+        for (x, y), rows in coordinates.groupby([points[:, 0], points[:, 1]]):
+            ax.annotate(", ".join(map(str, rows.index)), (x, y), (4, 4), textcoords="offset points", fontsize=9)
+        ax.margins(0.1)
+    ax.set_aspect("equal", adjustable="datalim")
+    ax.set(xlabel="Dimension 1", ylabel="" if flat else "Dimension 2")
+    ax.set_title(f"Stress {stress:.1%}" + f" in {coordinates.shape[1]} dimensions" * (coordinates.shape[1] > 2))
+    if flat:
+        ax.set_yticks([])
+    return ax
+
+
+@styled
+def shepard_diagram(pairs: pd.DataFrame, stress: float, diagonal: bool, ax: Axes | None = None) -> Axes:
+    ax = axes(ax, f"Distances in the layout against the true ones; stress {stress:.1%}", height=3.8, width=4.8)
+    few = len(pairs) < 100
+    ax.scatter(
+        pairs["measure"], pairs["layout"], s=24 if few else 6, alpha=0.9 if few else 0.4, color=COLOURS[0], lw=0
+    ).set_rasterized(True)
+    if diagonal:
+        ax.axline((0, 0), slope=1, color=MUTED, linestyle="--", linewidth=1, label="No loss")
+        ax.legend(loc="upper left")
+    ax.set(xlabel="Distance under the measure", ylabel="Distance in the layout", title=f"Stress {stress:.1%}")
+    return ax
+
+
+@styled
+def loading_bands(loadings: pd.DataFrame, labels: np.ndarray, ax: Axes | None = None) -> Axes:
+    """A band for each factor, with the rows along it by group. A bar's direction repeats its colour."""
+    count, factors = loadings.shape
+    ax = axes(ax, f"Loadings of {count:,} rows on {factors} factors, by group", height=min(1.3 + 0.7 * factors, 9))
+    order = np.lexsort((-loadings.abs().max(axis=1).to_numpy(), labels))
+    edges = np.arange(count + 1) - 0.5
+    for position, values in enumerate(loadings.to_numpy()[order].T):
+        base = -2.3 * position
+        for part, colour in ((values.clip(min=0), COLOURS[0]), (values.clip(max=0), COLOURS[1])):
+            ax.stairs(base + part, edges, baseline=base, fill=True, color=colour, rasterized=True)
+        ax.axhline(base, color=MUTED, linewidth=0.5)
+    sizes = np.bincount(labels)[1:]
+    ends = np.cumsum(sizes) - 0.5
+    for end in ends[:-1]:
+        ax.axvline(end, color=INK, linewidth=0.7)
+    ax.set_yticks(-2.3 * np.arange(factors), list(map(heading, loadings.columns)))
+    if count <= _MOST_NAMED:
+        ax.set_xticks(range(count), list(map(str, loadings.index[order])), rotation=90)
+    else:
+        ax.set_xticks(ends - sizes / 2, list(map(str, range(1, len(sizes) + 1))))
+    ax.set(xlim=edges[[0, -1]], xlabel="Rows, by group", title="Loadings: positive upwards, negative downwards")
+    return ax
