@@ -11,11 +11,12 @@ from toolkit.cluster.shuffle import shuffled_columns, unit_codes
 from toolkit.cluster.som import Som, fit_som, u_matrix
 from toolkit.core.display import Result
 from toolkit.core.errors import InputError
-from toolkit.core.rows import Data, as_frame, unique_rows
+from toolkit.core.rows import Data, Rows, as_frame, unique_rows
 from toolkit.core.streams import stream
 from toolkit.measures.catalogue import PRECOMPUTED
 from toolkit.measures.options import Measure
 from toolkit.measures.space import Space, measure_space
+from toolkit.measures.standardise import constant_note, is_constant
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -124,11 +125,12 @@ def tendency(
     """
     frame = as_frame(data)
     space = measure_space(frame, measure)
-    if len(space.rows.values) < 2:
+    if is_constant(space.rows.values).all():
         raise InputError("All rows are the same, so there is nothing to map. Give rows that differ in something.")
     units, embedded = unit_codes(frame, groups), space.embedded()
-    rows = embedded.rows
-    alone = Tendency(fit_som(rows), rows.columns, hopkins(rows.values, seed), notes=embedded.notes)
+    rows = _varying(embedded.rows)
+    notes = (*embedded.notes, *constant_note(list(embedded.rows.columns.drop(rows.columns))))
+    alone = Tendency(fit_som(rows), rows.columns, hopkins(embedded.rows.values, seed), notes=notes)
     if not twin:
         return alone
     if space.measure.name == PRECOMPUTED or frame.shape[1] == 1:
@@ -140,11 +142,17 @@ def tendency(
         return replace(alone, notes=(*alone.notes, note))
 
 
+def _varying(rows: Rows) -> Rows:
+    varying = ~is_constant(rows.values)
+    return replace(rows, values=rows.values[:, varying], columns=rows.columns[varying])
+
+
 def _with_twin(alone: Tendency, frame: pd.DataFrame, units: np.ndarray, space: Space, seed: int) -> Tendency:
     def coordinates(table: pd.DataFrame) -> np.ndarray:
         return measure_space(table, space.measure).embedded().rows.values
 
-    rows = measure_space(shuffled_columns(frame, units, stream(seed, "twin", 0)), space.measure).embedded().rows
+    table = shuffled_columns(frame, units, stream(seed, "twin", 0))
+    rows = _varying(measure_space(table, space.measure).embedded().rows)
     # Hopkins ignores repeats, so one row will do for each unit.
     kept = frame.iloc[unique_rows(np.column_stack([units, space.rows.inverse]))[0]]
     notes = alone.notes

@@ -51,7 +51,7 @@ def component_planes(planes: dict[Any, np.ndarray], positions: np.ndarray) -> Fi
     for position, name in enumerate(names, start=1):
         ax = figure.add_subplot(down, across, position)
         drawn = _tiles(ax, positions, 1, array=planes[name].ravel(), cmap=SEQUENTIAL)
-        ax.set_title(fill(heading(name), 22), fontsize=9, loc="center")
+        ax.set_title(fill(heading(name) if isinstance(name, str) else f"Column {name}", 22), fontsize=9, loc="center")
         bar = figure.colorbar(drawn, ax=ax, location="bottom", shrink=0.8, aspect=14, pad=0.03, ticks=MaxNLocator(3))
         bar.ax.tick_params(labelsize=8)
         bar.outline.set(visible=False)
