@@ -34,10 +34,20 @@ def squared_distances(columns: np.ndarray, point: np.ndarray, count: int, out: n
 
 def cluster_means(values: np.ndarray, weights: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """The (clusters, columns) weighted means, for `codes` that run 0, 1, ... without a gap."""
-    sums = np.column_stack([np.bincount(codes, weights * column) for column in values.T])
-    return sums / np.bincount(codes, weights)[:, None]
+    # Taken about one of its members, the mean of a cluster of equal rows is exact, and its sum of squares is 0.
+    members = np.empty(codes.max() + 1, np.intp)
+    members[codes] = np.arange(len(codes))
+    offsets = values - values[members[codes]]
+    sums = np.column_stack([np.bincount(codes, weights * column) for column in offsets.T])
+    return values[members] + sums / np.bincount(codes, weights)[:, None]
 
 
 def squared_errors(values: np.ndarray, weights: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """Each row's squared distance from the mean of its cluster."""
     return np.square(values - cluster_means(values, weights, codes)[codes]).sum(axis=1)
+
+
+def sum_of_squares(values: np.ndarray, weights: np.ndarray, codes: np.ndarray | None = None) -> float:
+    """The sum of squares within clusters; without `codes`, about the mean of all rows."""
+    codes = np.zeros(len(values), np.intp) if codes is None else codes
+    return float((weights * squared_errors(values, weights, codes)).sum())

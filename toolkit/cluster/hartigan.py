@@ -9,6 +9,7 @@ import numpy as np
 from numba import njit
 
 from toolkit.cluster.geometry import squared_distances
+from toolkit.cluster.restarts import draw_seeds
 
 _WATCHED = 1.5  # a row is watched while its second-best cluster costs less than this many times its own
 _GAIN = 1 - 1e-11  # a move must gain more than rounding could
@@ -29,7 +30,7 @@ def run_start(
     is_seed, distances = np.zeros(n, np.bool_), np.empty(n)
     done = 0
     for centre in range(ks[-1]):
-        seed = _next_seed(points, columns, weights, nearest, is_seed, draws[centre])
+        seed = _best_seed(points, columns, weights, nearest, draw_seeds(weights, nearest, is_seed, draws[centre]))
         squared_distances(columns, points[seed], n, distances)
         for i in range(n):
             owner[i] = centre if distances[i] < nearest[i] else owner[i]
@@ -44,29 +45,13 @@ def run_start(
 
 
 @njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
-def _next_seed(
-    points: np.ndarray,
-    columns: np.ndarray,
-    weights: np.ndarray,
-    nearest: np.ndarray,
-    is_seed: np.ndarray,
-    draws: np.ndarray,
+def _best_seed(
+    points: np.ndarray, columns: np.ndarray, weights: np.ndarray, nearest: np.ndarray, candidates: np.ndarray
 ) -> int:
-    """Of a few rows drawn by weight times squared distance, the one that leaves the least of that in all."""
-    n, first = len(points), nearest[0] == np.inf
-    running, distances = np.empty(n), np.empty(n)
-    total = 0.0
-    for i in range(n):
-        total += weights[i] if first else weights[i] * nearest[i]
-        running[i] = total
+    """The candidate that leaves the least sum of squares."""
+    n, distances = len(points), np.empty(len(points))
     best, least = 0, np.inf
-    for draw in draws[:1] if first else draws:
-        row, high = 0, n - 1
-        while row < high:
-            middle = (row + high) // 2
-            row, high = (row, middle) if running[middle] > draw * total else (middle + 1, high)
-        while is_seed[row]:  # every row lies on a seed: a measure can put distinct rows in one place
-            row = (row + 1) % n
+    for row in candidates:
         squared_distances(columns, points[row], n, distances)
         left = 0.0
         for i in range(n):

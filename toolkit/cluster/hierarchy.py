@@ -29,6 +29,14 @@ class Hierarchy(MeasuredSweep):
         """The height of each merge of distinct rows, by the number of clusters that it leaves."""
         return pd.Series(self.tree[:, 2], index=pd.RangeIndex(len(self.tree), 0, -1, name="k"), name="height")
 
+    def plot_dendrogram(self, k: int | None = None, ax: "Axes | None" = None) -> "Axes":
+        """The top of the tree, cut into k clusters. By default k is the best one."""
+        from toolkit.plot.dendrogram import dendrogram
+
+        clusters = self.partition(self.best() if k is None else k)
+        names = self.rows.index[np.unique(self.rows.inverse, return_index=True)[1]]
+        return dendrogram(self.tree, clusters, self.rows.weights, names, ax)
+
     def _costs(self, new_rows: pd.DataFrame, k: int) -> np.ndarray:
         codes, weights = self.partition(k) - 1, self.rows.weights
         if self.method == "ward":

@@ -8,7 +8,7 @@ import pandas as pd
 from toolkit.cluster.geometry import centred
 from toolkit.cluster.hartigan import run_start
 from toolkit.cluster.measured import MeasuredSweep
-from toolkit.cluster.restarts import best_of_starts
+from toolkit.cluster.restarts import Best, best_of_starts
 from toolkit.cluster.sweep import KRange, numbered_partitions, usable_k
 from toolkit.cluster.validation import validate
 from toolkit.core.errors import check_count
@@ -47,13 +47,17 @@ def kmeans(
     space = measure_space(data, measure)
     ks, notes = usable_k(k, space.rows)
     fitted = space.embedded()
-    points = centred(fitted.rows.values)
-    inputs = points, np.ascontiguousarray(points.T), space.rows.weights
-    per_task = _WORK_PER_TASK // (points.size * sum(ks))
-    best = best_of_starts(run_start, inputs, ks, restarts, per_task, seed, "k-means")
+    best = best_means(fitted.rows.values, space.rows.weights, ks, restarts, seed)
     partitions = numbered_partitions(dict(zip(ks, best.labels, strict=True)), space.rows)
     scores, estimated = validate(space, partitions, seed)
     scores.insert(0, "sse", best.objective)
     scores["starts_at_best"] = best.reached
     notes = (*notes, *fitted.notes, *best.notes, *estimated)
     return KMeans("kmeans", space.rows, partitions, scores, notes, space, fitted)
+
+
+def best_means(values: np.ndarray, weights: np.ndarray, ks: list[int], restarts: int, seed: int) -> Best:
+    """The search alone, on (rows, columns) coordinates."""
+    points = centred(values)
+    inputs = points, np.ascontiguousarray(points.T), weights
+    return best_of_starts(run_start, inputs, ks, restarts, _WORK_PER_TASK // (points.size * sum(ks)), seed, "k-means")

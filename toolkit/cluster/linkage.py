@@ -1,6 +1,5 @@
 """Single, complete and average linkage on weighted rows, under any measure."""
 
-from contextlib import nullcontext
 from typing import Literal
 
 import numpy as np
@@ -8,16 +7,13 @@ import numpy as np
 from toolkit.cluster.audit import Grower, audit_orders
 from toolkit.cluster.hierarchy import Hierarchy, hierarchy
 from toolkit.cluster.sweep import KRange, usable_k
-from toolkit.cluster.tiles import whole_matrix
+from toolkit.cluster.tiles import room_for_matrices, whole_matrix
 from toolkit.core.errors import check_choice, check_count
-from toolkit.core.parallel import workers
 from toolkit.core.rows import Data
 from toolkit.measures.options import Measure
 from toolkit.measures.space import measure_space
 
 LINKAGES = ("single", "complete", "average")
-
-_PARALLEL_UP_TO = 5_000  # distinct rows: each worker needs a copy of the matrix, which is 200 MB here
 
 
 def linkage(
@@ -41,6 +37,6 @@ def linkage(
     label, weights = f"{method.capitalize()} linkage", space.rows.weights
     distances = whole_matrix(space, label)
     squares = float((np.einsum("ij,ij,j->i", distances, distances, weights) * weights).sum() / 2)
-    with nullcontext() if len(weights) <= _PARALLEL_UP_TO else workers(1):
+    with room_for_matrices(len(weights)):
         audit = audit_orders(Grower(method, distances, weights, squares, seed), permutations, label)
     return hierarchy(method, space, space, audit, ks, notes, seed)

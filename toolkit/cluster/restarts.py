@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from numba import njit
 
 from toolkit.core.parallel import run_tasks
 from toolkit.core.streams import stream
@@ -38,18 +39,37 @@ def best_of_starts(
     return Best(best_labels, lowest, reached, _unconfirmed(np.array(ks)[reached == 1], restarts))
 
 
+@njit(cache=True, nogil=True)
+def draw_seeds(weights: np.ndarray, nearest: np.ndarray, is_seed: np.ndarray, draws: np.ndarray) -> np.ndarray:
+    """A row for each uniform draw, by weight times its cost to the `nearest` seed, which is infinite at first."""
+    n, first, total = len(weights), nearest[0] == np.inf, 0.0
+    running, rows = np.empty(n), np.empty(1 if first else len(draws), np.int64)
+    for i in range(n):
+        total += weights[i] if first else weights[i] * nearest[i]
+        running[i] = total
+    for i in range(len(rows)):
+        row, high = 0, n - 1
+        while row < high:  # bisection by hand: numba's searchsorted is slow to compile
+            middle = (row + high) // 2
+            row, high = (row, middle) if running[middle] > draws[i] * total else (middle + 1, high)
+        while is_seed[row]:  # every row lies on a seed: a measure can put distinct rows in one place
+            row = (row + 1) % n
+        rows[i] = row
+    return rows
+
+
 def _run_starts(
     start: Start, inputs: tuple[np.ndarray, ...], ks: np.ndarray, draws: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The (starts, ks) objectives, and the labels of the first start with the lowest at each k."""
     labels = np.empty((len(ks), len(inputs[0])), np.uint32)
-    best = np.empty_like(labels, dtype=np.min_scalar_type(ks[-1]))
+    best = np.zeros_like(labels)
     objectives, lowest = np.empty((len(draws), len(ks))), np.full(len(ks), np.inf)
     for i, draw in enumerate(draws):
         objectives[i] = start(*inputs, ks, draw, labels)
         better = objectives[i] < lowest
         best[better], lowest[better] = labels[better], objectives[i, better]
-    return objectives, best
+    return objectives, best.astype(np.min_scalar_type(best.max()))  # every task's labels are held until the end
 
 
 def _unconfirmed(ks: np.ndarray, restarts: int) -> tuple[str, ...]:

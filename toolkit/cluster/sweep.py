@@ -70,7 +70,7 @@ class Sweep(Result):
         criterion = criterion or self.criteria[0]
         check_choice("criterion", criterion, self.criteria)
         curve = self.scores[_score(criterion)].dropna()
-        if self.partitions.shape[1] == 1:
+        if len(self.scores) == self.partitions.shape[1] == 1:
             return int(self.partitions.columns[0])
         if curve.empty:
             raise InputError(f"No k has a {heading(criterion)}. {' '.join(self.notes)}")
@@ -93,20 +93,37 @@ class Sweep(Result):
     def overview(self) -> pd.DataFrame:
         return self.scores
 
-    def plot(self, criterion: str | None = None, ax: "Axes | None" = None) -> "Axes":
+    def plot(
+        self, criterion: str | None = None, ax: "Axes | None" = None, *, noise: pd.DataFrame | None = None
+    ) -> "Axes":
+        """The curve of `criterion` against k, with its choice marked. `noise` is as `index_curve` takes it."""
         from toolkit.plot.curves import index_curve
 
         criterion = criterion or self.criteria[0]
-        return index_curve(self.scores[_score(criterion)], self.best(criterion), ax=ax)
+        chosen, score = self.best(criterion), _score(criterion)
+        return index_curve(self.scores[score], chosen, noise, ax, error=self.scores.get(f"{score}_se"))
+
+    def plot_silhouette(self, k: int | None = None, ax: "Axes | None" = None) -> "Axes":
+        """Every row's silhouette width, cluster by cluster. By default k is the best one."""
+        from toolkit.cluster.validation import silhouette_widths
+        from toolkit.plot.silhouettes import silhouette_profile
+
+        clusters = self.partition(self.best() if k is None else k)
+        if clusters.max() == 1:
+            raise InputError("Silhouette widths need at least 2 clusters. Choose a larger k.")
+        return silhouette_profile(silhouette_widths(self.measured(), clusters), clusters, self.rows.weights, ax)
+
+    def plot_flow(self, k: KRange | None = None, ax: "Axes | None" = None) -> "Axes":
+        """How rows move between clusters as k grows. By default it shows the first nine values of k."""
+        from toolkit.plot.flow import cluster_flow
+
+        ks = list(self.partitions.columns[:9]) if k is None else sorted(set(_asked(k)))
+        return cluster_flow(pd.DataFrame({value: self.partition(value) for value in ks}), self.rows.weights, ax)
 
 
 def usable_k(k: KRange, rows: Rows) -> tuple[list[int], tuple[str, ...]]:
     """The values of `k` that the rows can support, sorted, and a note if some were left out."""
-    asked = list(k) if isinstance(k, Iterable) and not isinstance(k, str) else [k]
-    if not asked:
-        raise InputError("k is empty. Give a number of clusters, or several, such as range(2, 11).")
-    for value in asked:
-        check_count("k", value)
+    asked = _asked(k)
     most = min(len(rows.values), len(rows.index) - 1)
     usable = sorted({int(value) for value in asked if value <= most})
     size = f"the data has {len(rows.index):,} rows, {len(rows.values):,} of them distinct"
@@ -119,6 +136,15 @@ def numbered_partitions(labels: dict[int, np.ndarray], rows: Rows) -> pd.DataFra
     """A Sweep's `partitions`, from labels of the distinct rows for each k."""
     numbered = np.column_stack([number_by_size(column, rows.weights) for column in labels.values()])
     return pd.DataFrame(numbered, columns=pd.Index(list(labels), name="k"))
+
+
+def _asked(k: KRange) -> list[int]:
+    asked = list(k) if isinstance(k, Iterable) and not isinstance(k, str) else [k]
+    if not asked:
+        raise InputError("k is empty. Give a number of clusters, or several, such as range(2, 11).")
+    for value in asked:
+        check_count("k", value)
+    return asked
 
 
 def _score(criterion: str) -> str:

@@ -1,6 +1,7 @@
 """All pairwise distances, a few columns at a time, so that the indices never hold a matrix of them."""
 
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,10 +9,12 @@ from numba import njit
 
 from toolkit.cluster.geometry import centred, squared_distances
 from toolkit.core.errors import InputError
+from toolkit.core.parallel import workers
 from toolkit.measures.space import Space
 
 MATRIX_UP_TO = 15_000  # distinct rows, for the methods that hold all their distances: 1.8 GB
 
+_COPIES_UP_TO = 5_000  # distinct rows, for each worker to hold a matrix of its own: 200 MB
 _WIDTH = 64  # anchors in a tile
 _PAIRS_PER_TASK = 6_000_000
 _MOST_TASKS = 48
@@ -78,6 +81,11 @@ def whole_matrix(space: Space, method: str) -> np.ndarray:
             f"limit is {MATRIX_UP_TO:,} distinct rows. Use ward or kmeans, or fit a sample and place the other rows."
         )
     return np.ascontiguousarray(space.distances())
+
+
+def room_for_matrices(rows: int) -> AbstractContextManager[None]:
+    """A block for tasks that each hold a distance matrix. Where that is large, they run one at a time."""
+    return nullcontext() if rows <= _COPIES_UP_TO else workers(1)
 
 
 @njit(cache=True, nogil=True)

@@ -1,25 +1,72 @@
-"""An index against the number of clusters."""
+"""Indices against the number of clusters."""
 
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from toolkit.core.display import heading
-from toolkit.plot.style import BAND, COLOURS, INK, axes, series_style, styled
+from toolkit.plot.style import BAND, COLOURS, INK, MUTED, axes, new_figure, series_style, styled
 
 
 @styled
-def index_curve(curve: pd.Series, chosen: int, noise: pd.DataFrame | None = None, ax: Axes | None = None) -> Axes:
-    """`curve` is named after its index and runs over k. `noise` has the columns real, low and high, by k."""
+def index_curve(
+    curve: pd.Series,
+    chosen: int,
+    noise: pd.DataFrame | None = None,
+    ax: Axes | None = None,
+    *,
+    error: pd.Series | None = None,
+) -> Axes:
+    """`curve` is named after its index and runs over k. `noise` has the columns real, low and high, by k.
+
+    `error` is the standard error of a curve that is an estimate.
+    """
     name = heading(curve.name)
     ax = axes(ax, f"{name} against the number of clusters; k = {chosen} is chosen", height=3.0)
     if noise is not None:
         ax.fill_between(noise.index, noise["low"], noise["high"], color=BAND, label="Shuffled data")
         ax.plot(noise.index, noise["real"], color=COLOURS[1], linestyle="--", label="Real data, same effort", zorder=3)
-    ax.plot(curve.index, curve, label="Real data", **series_style(0))
-    ax.plot(chosen, curve[chosen], "o", markersize=11, fillstyle="none", color=INK, label=f"Chosen: k = {chosen}")
+    _draw(ax, curve, chosen, error, None if noise is None else "Real data")
     ax.set(xlabel="Number of clusters, k", ylabel=name)
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-    ax.grid(axis="y")
     ax.legend()
     return ax
+
+
+@styled
+def index_panels(curves: pd.DataFrame, picks: pd.DataFrame) -> Figure:
+    """A panel for each index in `picks`, which has the columns k and rule.
+
+    `curves` runs over k. Beside an index's own column it may hold its NAME_se and its NAME_critical.
+    """
+    verdicts = {name: "no k" if pd.isna(k) else f"k = {k}" for name, k in picks["k"].items()}
+    said = "; ".join(f"{heading(name)} picks {verdict}" for name, verdict in verdicts.items())
+    rows = -(-len(picks) // 2)
+    figure = new_figure(f"Indices against the number of clusters: {said}", height=1.9 * rows)
+    for position, (name, verdict) in enumerate(verdicts.items()):
+        ax = figure.add_subplot(rows, 2, position + 1, sharex=figure.axes[0] if position else None)
+        chosen = picks.loc[name, "k"]
+        _draw(ax, curves[name], None if pd.isna(chosen) else chosen, curves.get(f"{name}_se"), None, legend=False)
+        if (critical := curves.get(f"{name}_critical")) is not None:
+            ax.plot(critical.index, critical, color=MUTED, linestyle="--", label="Critical value")
+        if ax.get_legend_handles_labels()[0]:
+            ax.legend()
+        ax.set_title(f"{heading(name)}: {verdict}", pad=16)
+        rule = picks.loc[name, "rule"].capitalize()
+        ax.annotate(rule, (0, 1), (0, 4), xycoords="axes fraction", textcoords="offset points", color=MUTED, size=9)
+    figure.supxlabel("Number of clusters, k", size="medium")
+    return figure
+
+
+def _draw(
+    ax: Axes, curve: pd.Series, chosen: int | None, error: pd.Series | None, label: str | None, legend: bool = True
+) -> None:
+    ax.plot(curve.index, curve, label=label, **series_style(0))
+    if error is not None:
+        ax.errorbar(curve.index, curve, error, fmt="none", color=COLOURS[0], linewidth=1, label="± 1 standard error")
+    if chosen is not None:
+        named = f"Chosen: k = {chosen}" if legend else None
+        ax.plot(chosen, curve[chosen], "o", markersize=11, fillstyle="none", color=INK, label=named)
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    ax.margins(y=0.12)
+    ax.grid(axis="y")
