@@ -23,6 +23,7 @@ from .core.parallel import scheduler as scheduler
 from .core.parallel import workers as workers
 from .counts.compare import compare as compare
 from .counts.model import count_model as count_model
+from .counts.placebo import placebo as placebo
 from .data.example import answer_key as answer_key
 from .data.example import example_market as example_market
 from .data.example import write_example as write_example

@@ -12,7 +12,7 @@ from toolkit.core.display import Result, number
 from toolkit.core.errors import InputError, listed
 from toolkit.core.parallel import single_threaded_blas
 from toolkit.core.rows import aligned
-from toolkit.counts.gaps import LEAST_FIRMS, Gaps, gap_test, holm
+from toolkit.counts.gaps import LEAST_FIRMS, LEVEL, Gaps, gap_test, holm
 from toolkit.counts.model import CountFit
 from toolkit.counts.sandwich import Grouping
 
@@ -32,7 +32,7 @@ class Comparison(Result):
 
     def summary(self) -> str:
         tested = self.table[self.table["testable"]]
-        found = tested[tested["p_adjusted"] < 0.05]
+        found = tested[tested["p_adjusted"] < LEVEL]
         if tested.empty:
             opening = "No cluster's gap can be tested."
         elif found.empty:
@@ -100,7 +100,7 @@ def compare(fit: CountFit, labels: Any) -> Comparison:
         f"Cluster {listed(name for name, why in untestable.items() if why == reason)} is not testable: {reason}."
         for reason in dict.fromkeys(untestable.values())
     ]
-    if (columns["p_adjusted"] < 0.05).any():
+    if (columns["p_adjusted"] < LEVEL).any():
         notes.append("Gaps offset each other, so one real gap shows with the opposite sign in the other clusters.")
     if not fit.sample.groups:
         notes.append("The test takes rows as independent; if they share directors or firms, fit with cluster.")
@@ -111,8 +111,7 @@ def read_clusters(fit: CountFit, labels: Any) -> tuple[Grouping, pd.Index]:
     """The cluster of each row of a fit that can be tested, and the clusters' names in order."""
     if not isinstance(fit, CountFit):
         raise InputError(f"The first argument must be a result of count_model, not a {type(fit).__name__}.")
-    if not fit.converged:
-        raise InputError("The fit did not converge, so it predicts nothing. Try fewer terms, or the Poisson family.")
+    fit.require_convergence()
     codes, names = pd.factorize(aligned(labels, fit.predicted.index, "labels"), sort=True)
     if len(names) * max(len(codes), len(names)) > _MOST_CELLS:
         raise InputError(

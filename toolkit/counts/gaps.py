@@ -18,6 +18,7 @@ from toolkit.counts.identify import gram
 from toolkit.counts.newton import Point
 from toolkit.counts.sandwich import Dependence, Grouping
 
+LEVEL = 0.05
 LEAST_FIRMS = 5
 LEAST_EFFECTIVE_FIRMS = 3.0
 _POOLED_FIRMS = 10.0  # the variance of the whole market counts as much as that of this many of the cluster's firms

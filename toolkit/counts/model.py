@@ -14,6 +14,7 @@ from toolkit.core.parallel import single_threaded_blas
 from toolkit.core.rows import as_frame
 from toolkit.counts.coefficients import REASONS, coefficient_table, missing_terms
 from toolkit.counts.design import Formula, compact, read_counts, read_design, read_groups, read_weights, split_formula
+from toolkit.counts.diagnostics import Dispersion, Frequencies, dispersion_test, fitted_frequencies, inflation_factors
 from toolkit.counts.families import FAMILIES, LARGEST_NEGBIN_COUNT, Family
 from toolkit.counts.newton import MOST_ALPHA, Estimate, Point, maximise
 from toolkit.counts.sample import Sample
@@ -42,7 +43,38 @@ class CountFit(Result):
 
     def point(self) -> Point:
         """The likelihood and its derivatives at the estimate, rebuilt from the compact sample."""
+        self.require_convergence()
         return Point(self.sample.problem(self.family, self.shift), self.estimate)
+
+    def require_convergence(self) -> None:
+        if not self.converged:
+            raise InputError(
+                "The fit did not converge, so it predicts nothing. Try fewer terms, or the Poisson family."
+            )
+
+    def dispersion(self, shift: int | None = None) -> Dispersion:
+        """Test whether the counts vary more than this model's Poisson form allows.
+
+        Counts that cannot be zero look underdispersed whatever they are. So unless the family is truncated, or a
+        `shift` is given here or in the fit, counts with no zeros where Poisson expects some are tested less one.
+        """
+        if shift is not None:
+            check_count("shift", shift, least=0)
+            _check_range(pd.Series(self.sample.outcome, self.predicted.index, name=self.outcome), self.family, shift)
+        with single_threaded_blas():
+            chosen = self.shift or None if shift is None else shift
+            return dispersion_test(self.sample, self.outcome, self.family.startswith("truncated"), chosen)
+
+    def frequencies(self, most: int = 20) -> Frequencies:
+        """How many rows have each count, beside how many the model expects. Counts from `most` up are pooled."""
+        check_count("most", most)
+        with single_threaded_blas():
+            return fitted_frequencies(self.point(), self.sample, self.outcome, self.shift, most)
+
+    def vif(self) -> pd.DataFrame:
+        """Variance inflation factors by term, under the fit's weights; NaN for a constant or collinear term."""
+        with single_threaded_blas():
+            return inflation_factors(self.sample)
 
     def summary(self) -> str:
         outcome = f"{self.outcome} − {self.shift}" if self.shift else self.outcome
@@ -95,10 +127,6 @@ def count_model(
     sample = Sample(
         read_design(terms, data), compact(counts.to_numpy()), read_weights(weights, data), read_groups(cluster, data)
     )
-    return fit_sample(sample, counts.index, str(counts.name), family, int(shift))
-
-
-def fit_sample(sample: Sample, index: pd.Index, outcome: str, family: str, shift: int) -> CountFit:
     with single_threaded_blas():
         point = maximise(sample.problem(family, shift))
         dropped = missing_terms(point, sample.design)
@@ -107,14 +135,14 @@ def fit_sample(sample: Sample, index: pd.Index, outcome: str, family: str, shift
     estimate = point.estimate
     return CountFit(
         table=table,
-        predicted=pd.Series(point.mean + shift if estimate.converged else np.nan, index, name="predicted"),
+        predicted=pd.Series(point.mean + shift if estimate.converged else np.nan, data.index, name="predicted"),
         log_likelihood=log_likelihood if estimate.converged else np.nan,
         alpha=estimate.alpha if estimate.converged and estimate.alpha < MOST_ALPHA else np.nan,
         dropped=dropped,
         notes=_notes(point, sample, dropped),
-        outcome=outcome,
+        outcome=str(counts.name),
         family=family,
-        shift=shift,
+        shift=int(shift),
         sample=sample,
         estimate=estimate,
     )

@@ -3,8 +3,11 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from toolkit.plot.style import COLOURS, INK, MUTED, axes, styled
+from toolkit.core.display import heading
+from toolkit.plot.gaps import cluster_label
+from toolkit.plot.style import BAND, COLOURS, INK, MUTED, axes, series_style, styled
 
 
 @styled
@@ -24,4 +27,59 @@ def rate_ratio_plot(ratios: pd.DataFrame, ax: Axes | None = None) -> Axes:
     ax.set_yticks(rows, ratios.index)
     ax.tick_params(axis="y", length=0)
     ax.grid(axis="y")
+    return ax
+
+
+@styled
+def frequency_plot(table: pd.DataFrame, unit: str, ax: Axes | None = None) -> Axes:
+    """`table` has the columns observed and fitted; its index labels the counts and is named after the outcome."""
+    outcome = heading(table.index.name)
+    ax = axes(ax, f"Observed and fitted number of {unit} at each count of {outcome.lower()}", height=3.0)
+    positions = np.arange(len(table))
+    ax.bar(positions, table["observed"], color=BAND, edgecolor=MUTED, linewidth=0.6, label="Observed")
+    ax.plot(positions, table["fitted"], label="Fitted", clip_on=False, **series_style(0))
+    # On a square-root scale chance moves every bar about equally, and the rare high counts stay visible.
+    ax.set_yscale("function", functions=(lambda y: np.sqrt(np.maximum(y, 0)), np.square))
+    top = 1.05 * table.max(axis=None)
+    rounded = [float(f"{tick:.1g}") for tick in top * np.array([0, 0.02, 0.1, 0.25, 0.5, 0.85])]
+    ax.set_yticks(rounded, [f"{tick:,g}" for tick in rounded])
+    ax.set(xlabel=outcome, ylabel=f"{heading(unit)} (square-root scale)", ylim=(0, top))
+    shown = positions[::-1][:: 1 + len(table) // 25]
+    ax.set_xticks(shown, table.index[shown])
+    ax.grid(axis="y")
+    ax.legend()
+    return ax
+
+
+@styled
+def dispersion_plot(ratio: float, se: float, tested: str, against: str, ax: Axes | None = None) -> Axes:
+    ax = axes(ax, f"The variance of {tested} is {ratio:.2f} times that of {against} counts", height=1.3)
+    ax.axvline(1, color=INK, linewidth=0.8)
+    ax.errorbar(ratio, 0, xerr=1.96 * np.nan_to_num(se), linewidth=2, markersize=7, **series_style(0))
+    ax.set(xlabel=f"Variance over that of {against} counts, with 95% interval", xlim=(0, None))
+    ax.set_yticks([0], [heading(tested)])
+    return ax
+
+
+@styled
+def placebo_plot(by_cluster: pd.DataFrame, level: float, ax: Axes | None = None) -> Axes:
+    """`by_cluster` has the columns gap_test, t_test and draws, by placebo and cluster."""
+    clusters = by_cluster.index.unique("cluster")
+    alt = f"False-alarm rates of the gap test and of a plain t-test in each cluster, against the intended {level:.0%}"
+    ax = axes(ax, alt, height=1.3 + 0.4 * len(clusters))
+    chance = 1.96 * np.sqrt(level * (1 - level) / max(by_cluster["draws"].max(), 1))
+    ax.axvspan(max(level - chance, 0), level + chance, color=BAND, linewidth=0, label=f"{level:.0%}, within chance")
+    ax.axvline(level, color=INK, linewidth=0.8)
+    for position, (kind, rates) in enumerate(by_cluster.groupby("placebo")):
+        rows = np.arange(len(clusters)) + 0.3 * position - 0.15
+        style = series_style(position) | {"linestyle": "", "markersize": 6, "clip_on": False}
+        ax.plot(rates["gap_test"].to_numpy(), rows, label=f"Gap test, placebo {kind}", **style)
+        ax.plot(rates["t_test"].to_numpy(), rows, label=f"Plain t-test, placebo {kind}", mfc="white", **style)
+    for row in np.flatnonzero(by_cluster["draws"].groupby("cluster").sum()[clusters] == 0):
+        ax.annotate("not testable", (0, row), (4, 0), textcoords="offset points", va="center", color=MUTED, fontsize=9)
+    ax.set(xlabel="Shuffles in which the test finds a gap", xlim=(0, None), ylim=(len(clusters) - 0.5, -0.5))
+    ax.set_yticks(range(len(clusters)), [cluster_label(name) for name in clusters])
+    ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
     return ax

@@ -26,7 +26,7 @@ def gap_plot(tables: dict[str, pd.DataFrame], ax: Axes | None = None) -> Axes:
     if not 1 <= len(tables) <= 2:
         raise InputError(f"gap_plot draws one or two tables, not {len(tables)}.")
     clusters = list(dict.fromkeys(name for table in tables.values() for name in table.index))
-    labels = [fill(name if isinstance(name, str) else f"Cluster {name}", 28) for name in clusters]
+    labels = [cluster_label(name) for name in clusters]
     lines = max(label.count("\n") + 1 for label in labels)
     row_height = max(0.12 + 0.2 * len(tables), 0.12 + 0.16 * lines)
     ax = axes(ax, _description(tables), height=1.35 + row_height * len(clusters))
@@ -57,6 +57,10 @@ def gap_plot(tables: dict[str, pd.DataFrame], ax: Axes | None = None) -> Axes:
         ax.annotate(text, (x, 1), (shift, 5), "axes fraction", "offset points", ha=align, color=MUTED, fontsize=8.5)
     _legend(ax, list(tables))
     return ax
+
+
+def cluster_label(name: object) -> str:
+    return fill(name if isinstance(name, str) else f"Cluster {name}", 28)
 
 
 def _draw_gap(ax: Axes, row: pd.Series, y: float, style: dict[str, str]) -> None:
