@@ -1,6 +1,7 @@
 """The pieces of a page. Whatever is not already Markup is escaped, so a user's text stays text."""
 
 from base64 import b64encode
+from collections.abc import Callable
 from functools import cache
 from importlib.resources import files
 from io import BytesIO
@@ -82,18 +83,14 @@ def figure_html(figure: "Figure") -> Markup:
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from PIL import Image
 
-    from toolkit.plot.style import styled
-
     plt.close(figure)
     figure.set_dpi(_CSS_PIXELS_PER_INCH * _SHARPNESS)
     canvas = FigureCanvasAgg(figure)
-    # Ticks are made while a figure is laid out and drawn, so the style must hold then too.
-    styled(lay_out)(figure)
-    styled(canvas.draw)()
-    pixels = Image.fromarray(np.asarray(canvas.buffer_rgba()))
+    render(figure, canvas.draw)
+    pixels = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
     # 256 colours make the file smaller and quicker to write. Averaging leaves the background just off white.
     image = pixels.quantize(256, Image.Quantize.FASTOCTREE)
-    image.putpalette([255 if level > 252 else level for level in image.getpalette("RGBA") or []], "RGBA")
+    image.putpalette([255 if level > 252 else level for level in image.getpalette() or []])
     file = BytesIO()
     image.save(file, "png")
     return Markup('<img class="plot" alt="{}" width="{}" height="{}" src="data:image/png;base64,{}">').format(
@@ -101,17 +98,46 @@ def figure_html(figure: "Figure") -> Markup:
     )
 
 
-def lay_out(figure: "Figure") -> None:
-    """Fix the layout. Left to itself, matplotlib works it out afresh, with a trial drawing, for each file."""
-    if figure.get_layout_engine() is None:
-        figure.set_layout_engine("tight")
-    figure.get_layout_engine().execute(figure)  # type: ignore[union-attr]
-    figure.set_layout_engine("none")
+def render(figure: "Figure", draw: Callable[[], Any]) -> None:
+    """Call `draw` with the layout fixed. Left to itself, matplotlib lays a figure out again for each drawing."""
+    from toolkit.plot.style import styled
+
+    def lay_out_and_draw() -> None:
+        if figure.get_layout_engine() is None:
+            figure.set_layout_engine("tight")
+        figure.get_layout_engine().execute(figure)  # type: ignore[union-attr]
+        figure.set_layout_engine("none")
+        idle = figure.get_layout_engine()
+        figure.set_layout_engine(None)  # with any engine, even an idle one, savefig draws twice
+        draw()
+        figure.set_layout_engine(idle)
+
+    # Ticks are made as a figure is drawn, so one that was made in our style, where "$" is a dollar, is drawn in it too.
+    ours = any(not ax.title.get_parse_math() for ax in figure.axes)
+    (styled(lay_out_and_draw) if ours else lay_out_and_draw)()
+
+
+def for_notebook(html: Markup) -> str:
+    """HTML with the styles that its blocks need in Jupyter."""
+    return f"{_notebook_opening()}{html}</div>"
+
+
+def from_notebook(output: str) -> Markup:
+    """A notebook's HTML output for a page, which has our styles already."""
+    if output.startswith(_notebook_opening()):
+        return Markup(output.removeprefix(_notebook_opening()).removesuffix("</div>"))
+    return Markup('<div class="foreign" tabindex="0">{}</div>').format(Markup(output))
 
 
 @cache
 def stylesheet(name: str) -> Markup:
     return Markup(files("toolkit.report").joinpath("templates", f"{name}.css").read_text(encoding="utf-8"))
+
+
+def _notebook_opening() -> str:
+    # The last two classes stop Jupyter from reading the text between two dollar signs as maths.
+    classes = "boardlens jp-RenderedHTMLCommon mathjax_ignore tex2jax_ignore"
+    return f'<div class="{classes}"><style>{stylesheet("blocks")}</style>'
 
 
 def _alt_text(figure: "Figure") -> str:

@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from toolkit.core.display import heading, number
 from toolkit.core.errors import InputError, check_choice
-from toolkit.report.blocks import box, stylesheet, to_blocks
+from toolkit.report.blocks import box, for_notebook, to_blocks
 
 MOST_PANELS = 1024
 
@@ -77,11 +77,12 @@ class Switch:
         and any number of switches, even equal or nested ones, can share a page.
         """
         shown_for: dict[tuple[int, Markup], list[Choice]] = defaultdict(list)
-        for choice in product(*(range(len(control.values)) for control in self.controls)):
+        choices = list(product(*(range(len(control.values)) for control in self.controls)))
+        for choice in choices:
             for place, block in enumerate(self.panel(choice)):
                 shown_for[place, block].append(choice)
         blocks = sorted(shown_for, key=lambda key: key[0])
-        rules = "".join(_rule(i, shown_for[key]) for i, key in enumerate(blocks))
+        rules = "".join(_rule(i, shown_for[key], len(choices)) for i, key in enumerate(blocks))
         scope = "s" + sha256(rules.encode()).hexdigest()[:8]
         return Markup(
             '<div class="switch {}"><style>{}</style>\n<form class="controls{}" method="dialog">{}</form>\n{}</div>'
@@ -96,6 +97,12 @@ class Switch:
         )
 
     def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> dict[str, Any]:
+        try:
+            return self._views()
+        except NotImplementedError as error:  # IPython would take it to mean "no such view", and say nothing
+            raise RuntimeError(f"A panel failed with {error!r}.") from error
+
+    def _views(self) -> dict[str, Any]:
         if not _reader_is_present():
             return {"text/plain": repr(self), "text/html": for_notebook(self.__html__())}
         from toolkit.report.widget import SwitchWidget
@@ -127,11 +134,6 @@ def switch(draw: Callable[..., Any], /, **options: Iterable[Any] | Mapping[str, 
     return Switch(draw, controls)
 
 
-def for_notebook(html: Markup) -> str:
-    """HTML with the styles that its blocks need outside our own pages."""
-    return str(Markup('<div class="boardlens"><style>{}</style>{}</div>').format(stylesheet("blocks"), html))
-
-
 def _control(name: str, options: Any) -> Control:
     # A set has no order that holds from one run to the next.
     if isinstance(options, str | set | frozenset) or not isinstance(options, Iterable):
@@ -159,7 +161,9 @@ def _buttons(position: int, control: Control) -> Markup:
     return Markup("<fieldset><legend>{}</legend><div>{}</div></fieldset>").format(control.title, Markup().join(buttons))
 
 
-def _rule(block: int, choices: list[Choice]) -> str:
+def _rule(block: int, choices: list[Choice], possible: int) -> str:
+    if len(choices) == possible:
+        return f".SCOPE>.b{block}{{display:block}}"
     states = ("".join(f":has(.c{position}-{i}:checked)" for position, i in enumerate(choice)) for choice in choices)
     return f".SCOPE>form:is({','.join(states)})~.b{block}{{display:block}}"
 

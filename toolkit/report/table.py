@@ -1,6 +1,7 @@
 """A table on a page: words to the left, numbers to the right, and scrolling where the screen is too narrow."""
 
 import re
+from itertools import zip_longest
 
 import pandas as pd
 from markupsafe import Markup
@@ -9,6 +10,7 @@ from toolkit.core.display import table_html
 
 _ROW = re.compile(r"<tr[^>]*>(.*?)</tr>", re.DOTALL)
 _CELL = re.compile(r"<t[dh][ >].*?</t[dh]>", re.DOTALL)
+_LONG = 32  # characters; a longer cell may wrap
 _WORD = re.compile(r"[^\W\d_]{2}")
 
 
@@ -21,9 +23,12 @@ def table_block(table: pd.DataFrame | pd.Series) -> Markup:
         # pandas gives the names of the index a row of their own, though there is room beside the headings.
         names = head.pop()[: table.index.nlevels]
         head[-1][: len(names)] = names
+    # Paper cannot scroll, so in print the type shrinks to suit this width.
+    columns = zip_longest(*(row[::-1] for row in body), fillvalue="<th></th>")
+    characters = sum(2 + min(_LONG, max(6, *map(_length, cells))) for cells in columns)
     # tabindex lets the arrow keys scroll the table.
     return Markup(
-        '<div class="table" role="group" aria-label="Table" tabindex="0">'
+        f'<div class="table" role="group" aria-label="Table" tabindex="0" style="--characters:{characters or 1}">'
         f"<table>\n<thead>{_rows(head, words)}</thead>\n<tbody>{_rows(body, words)}</tbody></table></div>"
     )
 
@@ -36,11 +41,19 @@ def holds_words(column: pd.Series) -> bool:
     return 2 * sum(isinstance(cell, str) and bool(_WORD.search(cell)) for cell in filled) > len(filled)
 
 
+def _length(cell: str) -> int:
+    return len(cell) - cell.index(">") - len("></td>")
+
+
+def _as_text(cell: str) -> str:
+    return f'{cell[:3]} class="text{" long" * (_length(cell) > _LONG)}"{cell[3:]}'
+
+
 def _rows(rows: list[list[str]], words: list[bool]) -> str:
     lines = []
     for cells in rows:
         if len(cells) >= len(words) and not any(re.match(r"<th colspan", cell) for cell in cells):
             left = [True] * (len(cells) - len(words)) + words
-            cells = [f'{c[:3]} class="text"{c[3:]}' if is_left else c for c, is_left in zip(cells, left, strict=True)]
+            cells = [_as_text(cell) if is_left else cell for cell, is_left in zip(cells, left, strict=True)]
         lines.append(f"<tr>{''.join(cells)}</tr>")
     return "\n".join(lines)

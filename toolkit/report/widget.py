@@ -5,9 +5,8 @@ from traceback import format_exception_only
 from typing import TYPE_CHECKING, Any
 
 import ipywidgets
-from markupsafe import Markup
 
-from toolkit.report.blocks import box, stylesheet, to_html
+from toolkit.report.blocks import box, for_notebook, to_html
 
 if TYPE_CHECKING:
     from toolkit.report.switch import Choice, Switch
@@ -27,7 +26,7 @@ class SwitchWidget:
             for control in switch.controls
         ]
         self.status = ipywidgets.HTML(layout={"height": "1.8em"})
-        self.panel = ipywidgets.HTML(self._styled(self.drawn(switch.start)))
+        self.panel = ipywidgets.HTML(for_notebook(self.drawn(switch.start)))
         paired = {"display": "grid", "grid_template_columns": "max-content max-content"}
         controls = ipywidgets.Box(self.menus, layout=paired if switch.paired else {"flex_flow": "row wrap"})
         self.view = ipywidgets.VBox([controls, self.status, self.panel])
@@ -38,15 +37,10 @@ class SwitchWidget:
         choice: Choice = tuple(menu.index for menu in self.menus)
         self.status.value = '<span role="status">Drawing…</span>'
         try:
-            self.panel.value = self._styled(self.drawn(choice))
+            self.panel.value = for_notebook(self.drawn(choice))
         except (Exception, KeyboardInterrupt) as error:
             # Jupyter sends an error in a callback to its log, and would leave the old panel under the new choice.
-            self.panel.value = self._styled(box("trap", *format_exception_only(error), title="This panel failed"))
+            self.panel.value = for_notebook(box("trap", *format_exception_only(error), title="This panel failed"))
             raise
         finally:
             self.status.value = ""
-
-    @staticmethod
-    def _styled(html: Markup) -> str:
-        frame = Markup('<div class="boardlens jp-RenderedHTMLCommon"><style>{}</style>{}</div>')
-        return str(frame.format(stylesheet("blocks"), html))

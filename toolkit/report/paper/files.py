@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from toolkit.core.errors import InputError, listed
-from toolkit.report.blocks import figure_of, lay_out
+from toolkit.report.blocks import figure_of, render
 from toolkit.report.paper.delimited import write_csv
 from toolkit.report.paper.layout import PaperTable
 
@@ -36,15 +36,13 @@ def save_figure(figure: Any, stem: str | Path) -> None:
     """Write STEM.pdf and STEM.png at 300 dpi. The figure stays open, and keeps this layout for any later drawing."""
     import matplotlib as mpl
 
-    from toolkit.plot.style import styled
-
     figure = figure_of(figure)
     Path(stem).parent.mkdir(parents=True, exist_ok=True)
-    styled(lay_out)(figure)
-    fixed = figure.get_layout_engine()
-    figure.set_layout_engine(None)  # with any engine, even an idle one, savefig draws twice
+
+    def save() -> None:
+        figure.savefig(f"{stem}.png", dpi=300, metadata={"Software": None})
+        figure.savefig(f"{stem}.pdf", dpi=300, metadata={"CreationDate": None, "Creator": None})
+
     # Journals refuse the Type 3 fonts that matplotlib embeds by default.
     with mpl.rc_context({"pdf.fonttype": 42, "savefig.bbox": "standard"}):
-        styled(figure.savefig)(f"{stem}.png", dpi=300, metadata={"Software": None})
-        styled(figure.savefig)(f"{stem}.pdf", dpi=300, metadata={"CreationDate": None, "Creator": None})
-    figure.set_layout_engine(fixed)
+        render(figure, save)

@@ -25,8 +25,11 @@ _FIT = r"""\ifdim\wd0>\linewidth\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi
 \usebox0"""
 # Brackets and stars would be read as options after a line break, and the rest would join into ligatures.
 _GUARDED = {"[": "{[}", "]": "{]}", "*": "{*}", "-": "-{}", "`": r"\textasciigrave{}", '"': r"\textquotedbl{}"}
-_SIGNS = {"−": "$-$", "|": r"\textbar{}", "<": r"\textless{}", ">": r"\textgreater{}"}
-_SETTABLE = re.compile("[ -\u017f\u0391-\u03c9\u2010-\u2044\u20ac\u2122\u2190-\u2194\u2200-\u2265]")
+_SIGNS = {"−": "$-$", "\u2011": r"\mbox{-}", "|": r"\textbar{}", "<": r"\textless{}", ">": r"\textgreater{}"}
+# What pylatexenc can set with the packages above: Latin, Greek, punctuation, arrows and the common signs of maths.
+_SETTABLE = re.compile(
+    "[ -\u0148\u014a-\u017f\u0391-\u03c9\u2010-\u2044\u20ac\u2122\u2190-\u2194\u2200-\u221e\u223c\u2248\u2260-\u2265]"
+)
 
 
 def write_latex(tables: Sequence[PaperTable], methods: str, folder: Path) -> None:

@@ -1,0 +1,1 @@
+"""Notebooks: their conventions, how they run, and how their cells become HTML."""

@@ -1,0 +1,59 @@
+"""Running a notebook in a fresh kernel of this interpreter."""
+
+import os
+import re
+from pathlib import Path
+
+from jupyter_client.kernelspec import NATIVE_KERNEL_NAME, KernelSpecManager
+from jupyter_client.manager import AsyncKernelManager
+from nbclient import NotebookClient
+from nbclient.exceptions import DeadKernelError
+from nbformat import NotebookNode
+from nbformat.v4 import new_code_cell, new_notebook
+
+from toolkit.core.errors import InputError
+
+_COLOURS = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
+_SET_UP = "__import__('toolkit').house_style()"
+
+
+def run_notebook(notebook: NotebookNode, path: Path) -> None:
+    """Fill in the outputs, working in the notebook's folder. Any error, even in showing a value, stops the run."""
+    # With no folders to search, the only kernel is this interpreter's, whatever others are installed under its name.
+    kernels = KernelSpecManager(kernel_dirs=[])
+    manager = AsyncKernelManager(
+        kernel_name=NATIVE_KERNEL_NAME, kernel_spec_manager=kernels, transport_encryption="auto"
+    )
+    prepared = new_notebook()
+    prepared.cells = [new_code_cell(_SET_UP), *notebook.cells]
+    client = NotebookClient(
+        prepared, manager, timeout=None, allow_errors=True, record_timing=False, store_widget_state=False
+    )
+    environment = {**os.environ, "MPLBACKEND": "module://matplotlib_inline.backend_inline"}
+    client.reset_execution_trackers()
+    with client.setup_kernel(cleanup_kc=True, cwd=str(path.resolve().parent), env=environment):
+        for position, cell in enumerate(client.nb.cells):
+            try:
+                client.execute_cell(cell, position, store_history=position > 0)
+            except DeadKernelError as error:
+                raise InputError(f"{where(path, cell)} stopped Python itself, perhaps for lack of memory.") from error
+            for output in cell.get("outputs", []):
+                if output.output_type == "error" and "raises-exception" not in cell.metadata.get("tags", []):
+                    raise InputError(
+                        f"{where(path, cell)} failed with {error_text(output)}\n"
+                        "Run the notebook in JupyterLab to see the whole error."
+                    )
+
+
+def where(path: Path, cell: NotebookNode) -> str:
+    """Words that lead a reader to a cell."""
+    return f"In {path.name}, the cell that starts {cell.source.strip().partition(chr(10))[0][:60]!r}"
+
+
+def error_text(output: NotebookNode) -> str:
+    notes = re.findall(r"^While drawing the panel for .*", plain_output("\n".join(output.traceback)), re.MULTILINE)
+    return "\n".join([f"{output.ename}: {plain_output(output.evalue)}", *notes[-1:]])
+
+
+def plain_output(text: str) -> str:
+    return _COLOURS.sub("", text)
