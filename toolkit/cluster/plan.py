@@ -1,9 +1,23 @@
 """The choices that lead from features to a consensus. The defaults are the thesis's."""
 
 from dataclasses import dataclass, replace
+from typing import Any
+
+from toolkit.cluster.consensus import ConsensusMethod, KRule
+from toolkit.core.display import heading
+from toolkit.core.errors import InputError, check_choice
+
+LINKAGES = ("single", "complete", "average")
+ALGORITHMS = ("ward", "kmeans", "mixture", "kmedoids", *LINKAGES)
 
 # Each input to the consensus is an algorithm and the index that picks its k.
 THESIS_INPUTS = ("ward:silhouette", "ward:c_index", "kmeans:silhouette", "kmeans:c_index", "mixture:bic")
+INPUTS = tuple(
+    f"{algorithm}:{index}"
+    for algorithm in ALGORITHMS
+    for index in (("bic", "icl") if algorithm == "mixture" else ("silhouette", "c_index", "c_index_minimum"))
+)
+_INDEX_NAMES = {"silhouette": "silhouette", "c_index": "C-index knee", "c_index_minimum": "C-index minimum"}
 
 
 @dataclass(frozen=True)
@@ -11,11 +25,23 @@ class Plan:
     k: tuple[int, ...] = tuple(range(2, 36))
     restarts: int = 500
     permutations: int = 500
-    measure: str = "euclidean"
+    scaling: str = "zscore"
+    measure: Any = "euclidean"  # a name, or the result of tk.measure
     covariance: str = "full"
     inputs: tuple[str, ...] = THESIS_INPUTS
-    consensus_method: str = "mcla"
+    consensus_method: ConsensusMethod = "mcla"
     consensus_k: tuple[int, ...] = tuple(range(2, 11))
+    consensus_rule: KRule = "simplest"
+
+    def __post_init__(self) -> None:
+        if not self.inputs:
+            raise InputError(f"The consensus needs at least one input, such as {THESIS_INPUTS[0]!r}.")
+        for name in self.inputs:
+            check_choice("input to the consensus", name, INPUTS)
+
+    @property
+    def algorithms(self) -> list[str]:
+        return list(dict.fromkeys(name.partition(":")[0] for name in self.inputs))
 
     def lighter(self, starts: int, most_k: int = 10) -> "Plan":
         """The same choices at less effort: at most `starts` restarts or permutations, and k up to `most_k`."""
@@ -25,3 +51,13 @@ class Plan:
             restarts=min(self.restarts, starts),
             permutations=min(self.permutations, starts),
         )
+
+
+def index_name(index: str) -> str:
+    return _INDEX_NAMES.get(index) or heading(index)
+
+
+def input_name(name: str) -> str:
+    """Write "ward:c_index" as a reader would: "Ward, C-index knee"."""
+    algorithm, _, index = name.partition(":")
+    return f"{heading(algorithm)}, {index_name(index)}"

@@ -7,6 +7,7 @@ import pandas as pd
 
 from toolkit.core.rows import Data, aligned_codes, as_frame, unique_rows
 
+MOST_UNITS = 2500  # for checks that repeat the whole clustering many times
 _CONTINUOUS_VALUES = 20
 
 
@@ -23,6 +24,11 @@ def unit_codes(data: Data, groups: Any = None) -> np.ndarray:
     first, row = unique_rows(cells)
     continuous = cells.max() + 1 >= max(_CONTINUOUS_VALUES, len(first) / 2)
     return row if continuous else np.argsort(np.argsort(row, kind="stable"))
+
+
+def at_most_units(units: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A mask of the rows of at most MOST_UNITS units, drawn at random."""
+    return rng.permutation(units.max() + 1)[units] < MOST_UNITS
 
 
 def shuffled_columns(data: Data, groups: Any, rng: np.random.Generator) -> pd.DataFrame:

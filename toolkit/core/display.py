@@ -1,6 +1,7 @@
 """How results and tables show themselves, in a notebook, a report or a terminal."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from html import escape
 from numbers import Integral, Real
 from typing import Any
@@ -10,6 +11,7 @@ import pandas as pd
 
 _HEADINGS = {
     "anmi": "ANMI",
+    "anti_dice": "Anti-Dice",
     "bic": "BIC",
     "c_index": "C-index",
     "calinski_harabasz": "Calinski-Harabasz",
@@ -17,6 +19,7 @@ _HEADINGS = {
     "cspa": "CSPA",
     "davies_bouldin": "Davies-Bouldin",
     "duda_hart": "Duda-Hart",
+    "gower2": "Gower 2",
     "hgpa": "HGPA",
     "icl": "ICL",
     "k": "k",
@@ -28,6 +31,7 @@ _HEADINGS = {
     "p": "p",
     "p_adjusted": "Adjusted p",
     "pca": "PCA",
+    "russell_rao": "Russell-Rao",
     "se": "Std. error",
     "sse": "Sum of squares",
     "vif": "VIF",
@@ -58,16 +62,34 @@ class Result(ABC):
         return f"<p>{escape(self.summary())}</p>\n{table_html(self.overview())}"
 
 
-def heading(name: Any) -> str:
-    """A column or option name as a reader would write it: "log(firm_age)" gives "Firm age (log)"."""
-    text = str(name)
+def heading(name: Any, labels: Mapping[str, str] | None = None) -> str:
+    """A column or option name as a reader would write it: "log(firm_age)" gives "Firm age (log)".
+
+    `labels` holds the user's own words for columns.
+    """
+    text, labels = str(name), labels or {}
+    if text in labels:
+        return capitalised(labels[text])
     if text in _HEADINGS:
         return _HEADINGS[text]
     transform, _, inner = text.partition("(")
     if transform in ("log", "log1p", "sqrt", "square") and inner.endswith(")"):
-        return f"{heading(inner[:-1])} ({transform})"
-    words = text.replace("_", " ")
-    return words[:1].upper() + words[1:]
+        return f"{heading(inner[:-1], labels)} ({transform})"
+    if transform == "category" and inner.endswith(")"):
+        return heading(inner[:-1], labels)
+    column, colon, category = text.partition(": ")
+    if colon:
+        return f"{heading(column, labels)}: {category}"
+    return capitalised(text.replace("_", " "))
+
+
+def capitalised(words: str) -> str:
+    return words if words.startswith(("k-", "z-", "t-")) else words[:1].upper() + words[1:]
+
+
+def counted(count: int, noun: str) -> str:
+    """A number with its noun: "1 firm", "1,794 firms"."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def p_value(p: float) -> str:

@@ -1,7 +1,7 @@
 """The consensus over a range of k, and the choice among them."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import numpy as np
@@ -59,6 +59,28 @@ class Consensus(Result):
         check_choice("k of this consensus", k, list(self.partitions.columns))
         return self._by_row(self.partitions[k], "cluster")
 
+    def renumbered(self, numbers: dict[int, int]) -> "Consensus":
+        """The same result, with the chosen solution's clusters under new numbers."""
+        partitions = self.partitions.copy()
+        partitions[self.asked] = partitions[self.asked].map(numbers)
+        return replace(self, partitions=partitions)
+
+    def place(self, labelings: pd.DataFrame) -> pd.Series:
+        """The clusters of new rows, given their labels under each input.
+
+        A combination of labels that the consensus has seen keeps its cluster. Any other joins the cluster whose rows
+        share its labels most often.
+        """
+        names, labels = list(self.inputs.columns), self.labels.to_numpy()
+        shares = (pd.crosstab(self.inputs[name].to_numpy(), labels, normalize="columns") for name in names)
+        association = sum(
+            table.reindex(labelings[name], fill_value=0).to_numpy() for name, table in zip(names, shares, strict=True)
+        )
+        seen = pd.Series(labels, index=pd.MultiIndex.from_frame(self.inputs))
+        known = seen[~seen.index.duplicated()].reindex(pd.MultiIndex.from_frame(labelings[names])).to_numpy()
+        placed = np.where(np.isnan(known), np.unique(labels)[np.argmax(association, axis=1)], known)
+        return pd.Series(placed.astype(int), index=labelings.index, name="cluster")
+
     def agreement(self) -> pd.DataFrame:
         """NMI between every two inputs, and of each with the consensus, on the rows that both label."""
         labellings = self.inputs.assign(consensus=self.labels).reset_index(drop=True)
@@ -69,15 +91,19 @@ class Consensus(Result):
             f"{heading(self.method)} combines {self.inputs.shape[1]} labellings into {self.k} "
             f"cluster{'s' * (self.k > 1)}, with an ANMI of {self.anmi:.3f}."
         )
+        others = self.scores[self.scores["k_reached"] != self.k]
+        if len(others):
+            rival = others.loc[others["anmi"].idxmax()]
+            found += f" The best with another number of clusters, {rival['k_reached']}, has {rival['anmi']:.3f}."
         return " ".join([found, *self.notes])
 
     def overview(self) -> pd.DataFrame:
         return self.scores
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: "Axes | None" = None, noise: pd.DataFrame | None = None) -> "Axes":
         from toolkit.plot.curves import index_curve
 
-        return index_curve(self.scores["anmi"], self.asked, ax=ax)
+        return index_curve(self.scores["anmi"], self.asked, noise, ax=ax)
 
     def plot_coassociation(self, ax: "Axes | None" = None) -> "Axes":
         """How often two rows share a cluster in the inputs, with the rows ordered by consensus cluster."""
@@ -117,7 +143,7 @@ def consensus(
     if obstacle := _obstacle(method, votes):
         raise InputError(f"{obstacle} Use mcla or best.")
     asked = list(k) if isinstance(k, Iterable) else [k]
-    for value in asked or [None]:
+    for value in asked or [0]:
         check_count("k", value)
 
     partitions, confidences = {}, {}

@@ -47,7 +47,7 @@ def _cuts(similarity: np.ndarray, sizes: np.ndarray, k: int, seeds: Sequence[int
                 adjacency,
                 vweights=vertex_weights,
                 eweights=graph.data if graph.nnz else None,
-                recursive=True,  # left alone, pymetis turns to a k-way method above 8 parts, which fails on small graphs
+                recursive=True,  # above 8 parts, pymetis would turn to a k-way method that fails on small graphs
                 options=pymetis.Options(seed=seed),
             )
             _, first, codes = np.unique(parts, return_index=True, return_inverse=True)

@@ -1,0 +1,42 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: report test lint lab reports taiwan bench lock
+
+report: $(READY)  ## the synthetic example study
+	$(BIN)/boardlens run --out output/example
+
+test: $(READY)
+	$(BIN)/pytest -n auto --dist loadgroup
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+lab: $(READY)
+	$(BIN)/jupyter lab --notebook-dir . --LabApp.default_url=/lab/tree/notebooks/01-overview.ipynb
+
+reports: $(READY)  ## the pages that are kept in the repository
+	$(BIN)/boardlens run data/example/study.toml --out output/example
+	cp output/example/report.html reports/example.html
+	$(BIN)/boardlens export notebooks/*.ipynb --out reports/notebooks
+
+taiwan: $(READY)  ## FILINGS=folder reads the five filings from there, and downloads nothing
+	$(BIN)/python data/taiwan-2023/build.py $(if $(FILINGS),--from "$(FILINGS)")
+	$(BIN)/boardlens run data/taiwan-2023/study.toml --out output/taiwan-2023
+	cp output/taiwan-2023/report.html reports/taiwan-2023.html
+
+bench: $(READY)
+	$(BIN)/python -m benchmarks
+
+lock:  ## needs uv
+	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --no-header --no-annotate -q -o requirements.lock
+
+$(READY): requirements.lock pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --no-deps --requirement requirements.lock
+	$(BIN)/python -m pip install --quiet --no-deps --editable .
+	touch $@

@@ -1,0 +1,152 @@
+"""The boardlens command. Each command imports its own work, so that --help answers at once."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+
+from toolkit.core.errors import InputError
+
+_PATH = click.Path(path_type=Path)
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            click.echo(f"Error: {error}", err=True)
+            ctx.exit(2)
+        except KeyboardInterrupt:
+            click.echo(
+                "\nStopped. Earlier output is as it was, and the steps that finished are in the cache.", err=True
+            )
+            ctx.exit(130)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="boardlens")
+def main() -> None:
+    """Cluster company directors by their firms, and compare the seats they hold with the seats predicted."""
+
+
+def _computing_options(command: Callable[..., None]) -> Callable[..., None]:
+    options = [
+        click.option("--out", type=_PATH, required=True, metavar="DIR", help="The folder to write."),
+        click.option("--quick", is_flag=True, help="Few starts and k up to 10, for a first look."),
+        click.option("--seed", type=click.IntRange(0), help="The seed of every random step."),
+        click.option("--workers", type=click.IntRange(1), help="Cores to use; all by default. Results are the same."),
+        click.option("--scheduler", metavar="ADDRESS", help="Send the heavy steps to this Dask scheduler."),
+        click.option("--cache/--no-cache", default=True, help="Reuse and keep finished steps (the default)."),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+@contextmanager
+def _computing(workers: int | None, scheduler: str | None) -> Iterator[None]:
+    import matplotlib
+
+    from toolkit.core import parallel
+
+    matplotlib.use("agg")
+    with ExitStack() as stack:
+        stack.enter_context(parallel.workers(workers))
+        stack.enter_context(parallel.progress())
+        if scheduler:
+            stack.enter_context(parallel.scheduler(scheduler))
+        yield
+
+
+@main.command()
+@click.argument("study_file", type=_PATH, required=False, metavar="[STUDY.toml]")
+@_computing_options
+def run(
+    study_file: Path | None,
+    out: Path,
+    quick: bool,
+    seed: int | None,
+    workers: int | None,
+    scheduler: str | None,
+    cache: bool,
+) -> None:
+    """Run the whole study and write its report. Without a file, run the synthetic example."""
+    from toolkit.report.study.outputs import write_study
+    from toolkit.study.findings import verdict
+    from toolkit.study.study import open_study
+
+    study = open_study(study_file, quick=quick, seed=seed, cache=cache)
+    with _computing(workers, scheduler):
+        report = write_study(study, out)
+    click.echo(f"{'Synthetic data. ' * study.settings.synthetic}{verdict(study.main)}\nThe report is {report}")
+
+
+@main.command()
+@click.argument("file", type=_PATH)
+@_computing_options
+@click.option("--use", "columns", multiple=True, metavar="COLUMN", help="Cluster on these columns only; repeat it.")
+@click.option("--drop", multiple=True, metavar="COLUMN", help="Leave this column out; repeat it.")
+@click.option("--groups", metavar="COLUMN", help="Rows that share this column's value are one observation.")
+@click.option("--measure", metavar="NAME", help="The measure; by default euclidean, or gower for mixed data.")
+@click.option("--encoding", help="The text encoding, if it is not UTF-8.")
+@click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, if the file leaves it in doubt.")
+@click.option("--sheet", help="The sheet of a workbook that has several.")
+def cluster(
+    file: Path, out: Path, workers: int | None, scheduler: str | None, seed: int | None, **choices: Any
+) -> None:
+    """Cluster the rows of any table, and write their labels and a report."""
+    from toolkit.report.any_table import write_table_clusters
+    from toolkit.study.any_table import open_table
+
+    table = open_table(file, seed=seed or 0, **choices)
+    click.echo(table.describe_columns())
+    with _computing(workers, scheduler):
+        report = write_table_clusters(table, out)
+    click.echo(f"{table.verdict()}\nThe report is {report}")
+
+
+@main.command()
+@click.argument("study_file", type=_PATH, metavar="STUDY.toml")
+def check(study_file: Path) -> None:
+    """Read and audit a study's data, and fit nothing."""
+    from toolkit.data.boards import check_report
+    from toolkit.study.study import open_study
+
+    click.echo(check_report(open_study(study_file).boards))
+
+
+@main.command()
+@click.argument("folder", type=_PATH, metavar="DIR")
+@click.argument("files", type=_PATH, nargs=-1, metavar="[--from FILE...]")
+@click.option("--from", "drafted", is_flag=True, help="Draft the study file from the columns of FILE...")
+@click.option("--seed", type=click.IntRange(0), help="Generate another synthetic market, such as one for each student.")
+@click.option("--solutions/--no-solutions", default=True, help="Keep the solutions and the answer key (the default).")
+def init(folder: Path, files: tuple[Path, ...], drafted: bool, seed: int | None, solutions: bool) -> None:
+    """Make a folder to start from: the notebooks, example data and a commented study file."""
+    from toolkit.data.draft import draft_study
+    from toolkit.report.classroom import init_folder
+
+    if drafted != bool(files):
+        raise click.UsageError("Name your own tables after --from: boardlens init DIR --from seats.csv firms.csv")
+    init_folder(folder, seed=seed, solutions=solutions, study_text=draft_study(files, folder) if files else None)
+    click.echo(f"Wrote {folder}. Read {folder / 'study.toml'}, then:\n  boardlens check {folder / 'study.toml'}")
+    click.echo(
+        f"  boardlens run {folder / 'study.toml'} --out {folder / 'output'}\n  jupyter lab {folder / 'notebooks'}"
+    )
+
+
+@main.command()
+@click.argument("notebooks", type=_PATH, nargs=-1, required=True, metavar="NOTEBOOK...")
+@click.option("--out", type=_PATH, required=True, metavar="DIR", help="The folder to write.")
+@click.option("--solutions/--no-solutions", default=True, help="Keep the exercises' solutions (the default).")
+def export(notebooks: tuple[Path, ...], out: Path, solutions: bool) -> None:
+    """Run notebooks, and write each as one HTML file that needs no kernel and no network."""
+    from toolkit.core.parallel import progress
+    from toolkit.report.export import export_notebooks
+
+    with progress():
+        export_notebooks(notebooks, out, solutions=solutions)
+    click.echo(f"The pages start at {out / 'index.html'}")

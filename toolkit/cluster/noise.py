@@ -1,0 +1,142 @@
+"""What the same procedure finds when each column is shuffled, so that there is nothing to find."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from toolkit.cluster.ensemble import ensemble
+from toolkit.cluster.plan import Plan
+from toolkit.cluster.shuffle import at_most_units, shuffled_columns, unit_codes
+from toolkit.core.display import Result, heading
+from toolkit.core.errors import InputError, check_choice, check_count
+from toolkit.core.parallel import run_tasks
+from toolkit.core.rows import Data, as_frame
+from toolkit.core.streams import stream
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_INDICES = ("silhouette", "c_index", "bic")
+_LOWER_IS_BETTER = ("c_index", "bic")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NoiseBands(Result):
+    curves: pd.DataFrame  # trial (0 is the real data), algorithm, index, k, value
+    effort: Plan
+    shuffles: int
+    units: int  # how many independent units every trial used
+    whole: bool  # False if those were a random part of the data
+
+    @property
+    def p(self) -> float:
+        """The share of trials, the real one among them, that separate their clusters at least as well as it does."""
+        separation = self._separation()
+        return float((separation >= separation[0]).mean())
+
+    @property
+    def beats_noise(self) -> bool:
+        return self.p <= max(0.05, 1 / (self.shuffles + 1))
+
+    def band(self, algorithm: str, index: str) -> pd.DataFrame:
+        """By k: the real data's value at the same effort, and the lowest and highest over the shuffles."""
+        check_choice("curve", (algorithm, index), list(self.curves.groupby(["algorithm", "index"]).groups))
+        curve = self.curves[(self.curves["algorithm"] == algorithm) & (self.curves["index"] == index)]
+        values = curve.pivot(index="k", columns="trial", values="value").reindex(columns=range(self.shuffles + 1))
+        shuffled = values.drop(columns=0)
+        return pd.DataFrame({"real": values[0], "low": shuffled.min(axis=1), "high": shuffled.max(axis=1)})
+
+    def band_for(self, algorithm: str, index: str) -> pd.DataFrame | None:
+        """The band to draw behind a curve of the whole data, if there is one. BIC grows with the number of rows."""
+        drawn = ((self.curves["algorithm"] == algorithm) & (self.curves["index"] == index)).any()
+        return self.band(algorithm, index) if drawn and (self.whole or index != "bic") else None
+
+    def verdict(self) -> str:
+        separation = self._separation()
+        shuffled = separation.drop(0)
+        name = "silhouette" if self._judge() == "silhouette" else "BIC"
+        real, low, high = (
+            f"{v:.2f}" if name != "BIC" else f"{-v:,.0f}" for v in (separation[0], *shuffled.agg(["min", "max"]))
+        )
+        finding = (
+            "are better separated than" if self.beats_noise else "do not beat noise: they are no better separated than"
+        )
+        return (
+            f"The clusters {finding} those found in shuffled data "
+            f"(best {name} {real}, against {low} to {high} in {self.shuffles} shuffles)."
+        )
+
+    def summary(self) -> str:
+        part = "" if self.whole else f", on a random {self.units:,} of the firms or rows"
+        return (
+            f"{self.verdict()} The real and the shuffled data were clustered with the same effort: "
+            f"{self.effort.restarts} starts and k up to {max(self.effort.k)}{part}."
+        )
+
+    def overview(self) -> pd.DataFrame:
+        """The best value of each curve over k, in the real data and in the shuffles."""
+        rows = []
+        for (algorithm, index), curve in self.curves.groupby(["algorithm", "index"], sort=False):
+            sign = -1 if index in _LOWER_IS_BETTER else 1
+            best = (sign * curve["value"]).groupby(curve["trial"]).max().reindex(range(self.shuffles + 1))
+            real, shuffled = sign * best[0], sign * best.drop(0)
+            beaten = int((best.drop(0) < best[0]).sum())
+            rows.append((heading(algorithm), heading(index), real, shuffled.min(), shuffled.max(), beaten))
+        columns = [
+            "algorithm",
+            "index",
+            "best in real data",
+            "shuffled, lowest",
+            "shuffled, highest",
+            "shuffles beaten",
+        ]
+        return pd.DataFrame(rows, columns=columns)
+
+    def plot(self, algorithm: str | None = None, index: str | None = None, ax: "Axes | None" = None) -> "Axes":
+        from toolkit.plot.curves import index_curve
+
+        algorithm = algorithm or self.curves["algorithm"].iloc[0]
+        index = index or {"mixture": "bic", "consensus": "anmi"}.get(algorithm, "silhouette")
+        band = self.band(algorithm, index)
+        real = band["real"].rename(index)
+        return index_curve(real, real.idxmin() if index in _LOWER_IS_BETTER else real.idxmax(), band, ax=ax)
+
+    def _judge(self) -> str:
+        return "silhouette" if (self.curves["index"] == "silhouette").any() else "bic"
+
+    def _separation(self) -> pd.Series:
+        """One statistic a trial, fixed in advance, so that the verdict is one test and not the best of several."""
+        curves = self.curves[self.curves["index"] == self._judge()]
+        return (curves["value"] * (-1 if self._judge() == "bic" else 1)).groupby(curves["trial"]).max()
+
+
+def noise_bands(
+    features: Data, plan: Plan | None = None, *, groups: Any = None, shuffles: int = 19, starts: int = 10, seed: int = 0
+) -> NoiseBands:
+    """Cluster unscaled `features`, and `shuffles` copies with each column shuffled across groups, at a small effort."""
+    check_count("shuffles", shuffles)
+    effort = (plan or Plan()).lighter(starts)
+    if effort.measure == "precomputed":
+        raise InputError("A distance matrix has no columns to shuffle. Give the features that it was made from.")
+    frame = as_frame(features)
+    units = unit_codes(frame, groups)
+    kept = at_most_units(units, stream(seed, "noise units"))
+    tasks = [(frame[kept], units[kept], groups is not None, effort, seed, trial) for trial in range(shuffles + 1)]
+    curves = pd.concat(run_tasks(_trial, tasks, "noise bands"), ignore_index=True)
+    return NoiseBands(curves, effort, shuffles, len(np.unique(units[kept])), bool(kept.all()))
+
+
+def _trial(features: pd.DataFrame, units: np.ndarray, grouped: bool, plan: Plan, seed: int, trial: int) -> pd.DataFrame:
+    if trial:
+        features = shuffled_columns(features, units, stream(seed, "noise", trial))
+    found = ensemble(features, plan, groups=units if grouped else None, seed=seed)
+    curves = {
+        (name, index): fit.scores[index]
+        for name, fit in found.sweeps.items()
+        for index in _INDICES
+        if index in fit.scores
+    }
+    curves["consensus", "anmi"] = found.consensus.scores["anmi"]
+    return pd.concat(curves, names=["algorithm", "index", "k"]).dropna().reset_index(name="value").assign(trial=trial)

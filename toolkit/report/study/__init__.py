@@ -1,0 +1,1 @@
+"""The report, tables and files of a whole study."""

@@ -1,0 +1,100 @@
+"""The tables that describe a study's data and clusters."""
+
+import numpy as np
+import pandas as pd
+
+from toolkit.data.terms import parse_term
+from toolkit.study.sample import Sample
+from toolkit.study.study import Study
+
+BUSY = 3  # seats, after Fich and Shivdasani's definition of a busy director
+_TOP_BIN = 5
+
+
+def descriptives(study: Study) -> pd.DataFrame:
+    """Firm variables over firms, every variable over seats, and director variables over directors."""
+    seats, title = study.boards.seats, study.settings.wording.title
+    values = _variables(study)
+    by_firm = values.groupby(seats["firm_id"])
+    of_firms = values.columns[(by_firm.nunique() <= 1).all() & (values.columns != "directorships")]
+    levels = {
+        "Firms": by_firm.first()[of_firms],
+        "Seats": values,
+        "Directors": values.drop(columns=of_firms).groupby(seats["director_id"]).mean(),
+    }
+    tables = {
+        level: table.agg(["count", "mean", "std", "min", "median", "max"]).T.rename(title)
+        for level, table in levels.items()
+        if table.shape[1]
+    }
+    table = pd.concat(tables, names=["level", "variable"]).astype({"count": int})
+    return table.set_axis(["N", "mean", "SD", "minimum", "median", "maximum"], axis=1)
+
+
+def correlations(study: Study) -> pd.DataFrame:
+    """Pearson's correlations over seats, of the numeric terms as they enter the study."""
+    seats = study.boards.seats
+    terms = [parse_term(text, seats.columns) for text in _terms(study)]
+    values = pd.DataFrame({term.name: term.values(seats) for term in terms}).select_dtypes(["number", "bool"])
+    table = values.astype(float).corr()
+    numbers = [f"({i})" for i in range(1, len(table) + 1)]
+    names = [
+        f"{number} {study.settings.wording.title(name)}" for number, name in zip(numbers, table.index, strict=True)
+    ]
+    return table.set_axis(pd.Index(names, name="variable")).set_axis(numbers, axis=1)
+
+
+def seat_distribution(sample: Sample, by_cluster: bool = True) -> pd.DataFrame:
+    """Percentages of directors by the seats they hold. A director belongs to clusters in proportion to their seats."""
+    held, weights = sample.seats["directorships"], sample.director_weights
+    bins = {f"{n} seat{'s' * (n > 1)}, %": held == n for n in range(1, _TOP_BIN)}
+    bins |= {f"{_TOP_BIN} or more, %": held >= _TOP_BIN, f"busy ({BUSY} or more), %": held >= BUSY}
+    parts = {"All clusters": pd.Series(True, held.index)}
+    if by_cluster:
+        parts |= {title: sample.labels == cluster for cluster, title in sample.profiles.titles.items()}
+    rows = {
+        name: {
+            "directors": round(weights[members].sum()),
+            "mean seats": np.average(held[members], weights=weights[members]),
+            **{column: 100 * np.average(flag[members], weights=weights[members]) for column, flag in bins.items()},
+        }
+        for name, members in parts.items()
+    }
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("cluster")
+
+
+def cluster_sizes(sample: Sample) -> pd.DataFrame:
+    seats = sample.seats.assign(confidence=sample.consensus().confidence).groupby(sample.labels)
+    return seats.agg(
+        firms=("firm_id", "nunique"),
+        seats=("firm_id", "size"),
+        mean_directorships=("directorships", "mean"),
+        mean_confidence=("confidence", "mean"),
+    )
+
+
+def chosen_k(study: Study) -> pd.DataFrame:
+    from toolkit.cluster.plan import input_name
+
+    columns = {}
+    for name, sample in study.samples.items():
+        found = sample.ensemble
+        columns[name] = {input_name(each): k for each, k in found.chosen.items()}
+        for each in found.chosen:
+            algorithm, _, index = each.partition(":")
+            if index == "c_index" and (minimum := f"{each}_minimum") not in found.chosen:
+                columns[name][f"{input_name(minimum)} (not used)"] = found.sweeps[algorithm].best("c_index_minimum")
+        columns[name]["Consensus"] = found.consensus.k
+    return pd.DataFrame(columns, dtype="Int64").rename_axis("solution")
+
+
+def _terms(study: Study) -> list[str]:
+    return list(dict.fromkeys(["directorships", *study.settings.terms("full"), *study.settings.clustering.features]))
+
+
+def _variables(study: Study) -> pd.DataFrame:
+    """The columns behind the terms, in raw units, with a 0/1 column for each category of a text column."""
+    seats = study.boards.seats
+    terms = [parse_term(text, seats.columns) for text in _terms(study)]
+    raw = {term.column: term.values(seats) if term.transform == "category" else seats[term.column] for term in terms}
+    return pd.get_dummies(pd.DataFrame(raw), prefix_sep=": ").astype(float)

@@ -1,0 +1,64 @@
+"""The tables of regressions, gaps and placebos, laid out for a reader."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from toolkit.core.display import number
+from toolkit.counts.model import CountFit
+from toolkit.study.sample import MODELS, Sample
+from toolkit.study.settings import Unit
+from toolkit.study.study import Study
+
+STARS = "*** p < 0.001, ** p < 0.01, * p < 0.05."
+_ABSENT = {"constant": "constant", "collinear": "collinear"}
+
+
+def side_by_side(study: Study, fits: Mapping[Any, CountFit], stacked: bool) -> pd.DataFrame:
+    """A column for each fit. `stacked` puts each error in a row under its coefficient, as journals do."""
+    names = list(
+        dict.fromkeys(
+            name for fit in sorted(fits.values(), key=lambda fit: -len(fit.table)) for name in fit.table.index
+        )
+    )
+    rows: list[Any] = []
+    labels = []
+    for name in names:
+        cells = [_estimate(fit, name) for fit in fits.values()]
+        rows += list(zip(*cells, strict=True)) if stacked else [[" ".join(cell).strip() for cell in cells]]
+        labels += [study.settings.wording.title(name), *[""] * stacked]
+    rows += [
+        [f"{len(fit.predicted):,}" for fit in fits.values()],
+        [number(fit.log_likelihood, 0) for fit in fits.values()],
+    ]
+    labels += ["Seats", "Log-likelihood"]
+    return pd.DataFrame(rows, index=pd.Index(labels, name="term"), columns=pd.Index(list(fits)))
+
+
+def placebo_rates(sample: Sample, unit: Unit) -> pd.DataFrame:
+    """How often each test rejected at 5% when there was nothing to find, in percent."""
+    names = {"A": "A: directors shuffled", "B": "B: firms shuffled"}
+    rates = {f"{model.title()} model": sample.placebo(model, unit).rates.rename(names) for model in MODELS}
+    table = 100 * pd.concat(rates, names=["model", "placebo"])[["gap_test", "t_test", "any_adjusted"]]
+    return table.set_axis(["gap test, %", "plain t-test, %", "any adjusted p, %"], axis=1)
+
+
+def gaps_with_placebos(study: Study, sample: Sample, model: Any, unit: Unit) -> pd.DataFrame:
+    """The comparison, with each cluster's false-alarm rates beside its test."""
+    table = sample.gaps(model, unit)
+    if study.has_placebos(sample):
+        rates = sample.placebo(model, unit).by_cluster["gap_test"].unstack("placebo").rename(sample.profiles.titles)
+        table = table.join((100 * rates).rename(columns="placebo {}, %".format))
+    return table
+
+
+def _estimate(fit: CountFit, name: str) -> tuple[str, str]:
+    if name not in fit.table.index:
+        return "", ""
+    row = fit.table.loc[name]
+    if pd.isna(row["coef"]):
+        return _ABSENT.get(fit.dropped.get(name, ""), "no estimate"), ""
+    stars = "*" * sum(row["p"] < level for level in (0.05, 0.01, 0.001))
+    decimals = 3 if not row["se"] < 0.005 else 4 if row["se"] >= 0.0005 else None
+    return number(row["coef"], decimals) + stars, f"({number(row['se'], decimals)})"

@@ -1,0 +1,50 @@
+"""The output folder of a study."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from toolkit.report import clusters
+from toolkit.report.blocks import figure_of
+from toolkit.report.manifest import output_folder, write_text
+from toolkit.report.paper import save_figure, write_csv, write_paper
+from toolkit.report.study.methods import methods_text
+from toolkit.report.study.page import study_page
+from toolkit.report.study.tables import paper_tables
+from toolkit.study.study import Study, complete
+
+
+def write_study(study: Study, out: str | Path) -> Path:
+    """Compute what is left of `study`, write its report, tables and figures to `out`, and return the report's path.
+
+    Nothing in `out` changes unless all of it can be written.
+    """
+    import matplotlib.pyplot as plt
+
+    with output_folder(Path(out), study.settings, study.quick, study.boards.hashes, study.files) as folder:
+        complete(study)
+        write_text(folder / "report.html", study_page(study))
+        write_csv(study.assignments(), folder / "assignments.csv")
+        write_paper(list(paper_tables(study)), methods_text(study), folder)
+        for name, drawn in _figures(study):
+            figure = figure_of(drawn)
+            if study.settings.synthetic:
+                figure.suptitle("Synthetic data", x=0.99, ha="right", fontsize=8)
+            save_figure(figure, folder / "figures" / name)
+            plt.close(figure)
+    return Path(out, "report.html")
+
+
+def _figures(study: Study) -> Iterator[tuple[str, Any]]:
+    """The main sample's figures, for a paper."""
+    main = study.main
+    banded = study.has_noise(main)
+    yield "gaps", main.plot_gaps(study.settings.headline.unit)
+    yield "profiles", main.profiles.plot()
+    yield "u-matrix", main.tendency.plot()
+    for algorithm in main.ensemble.sweeps:
+        if (figure := clusters.sweep_figure(main, algorithm, banded)) is not None:
+            yield algorithm, figure
+    yield "consensus", clusters.anmi_figure(main, banded)
+    if study.settings.checks.robustness:
+        yield "robustness", study.robustness.plot()

@@ -1,0 +1,93 @@
+"""What a study found, in plain words. Every sentence is built from the results."""
+
+import pandas as pd
+
+from toolkit.core.display import p_value
+from toolkit.core.errors import listed
+from toolkit.study.sample import LEVEL, Sample
+from toolkit.study.settings import Model, Unit
+
+PREDICTORS = {"partial": "their own traits", "full": "their own and their firms' traits"}
+COUNTING = {"seat": "counting seats", "director": "counting directors"}
+
+
+def answer(sample: Sample) -> list[str]:
+    """Paragraphs: the answer of the headline table, its details, and whether the clusters beat noise."""
+    headline = sample.settings.headline
+    paragraphs = [verdict(sample), " ".join(gap_sentences(sample, headline.model, headline.unit))]
+    if sample.settings.checks.shuffles:
+        paragraphs.append(noise_sentence(sample))
+    return [paragraph for paragraph in paragraphs if paragraph]
+
+
+def findings(sample: Sample, model: Model, unit: Unit) -> pd.DataFrame:
+    """The rows of a comparison whose gap is significant after adjustment, clearest first."""
+    table = sample.comparison(model, unit).table
+    return table[table["p_adjusted"] < LEVEL].sort_values("p")
+
+
+def verdict(sample: Sample) -> str:
+    model, unit = sample.settings.headline.model, sample.settings.headline.unit
+    table, found = sample.comparison(model, unit).table, findings(sample, model, unit)
+    if not table["testable"].any():
+        return f"No finding: under the {model} model, none of the {len(table)} clusters of firms can be tested."
+    if found.empty:
+        return (
+            f"No finding: in none of the {len(table)} clusters of firms do directors hold clearly more or fewer "
+            f"seats than {PREDICTORS[model]} predict."
+        )
+    directions = listed(dict.fromkeys("more" if gap > 0 else "fewer" for gap in found["gap"])).replace(" and ", " or ")
+    return (
+        f"In {len(found)} of the {len(table)} clusters of firms, directors hold {directions} seats than "
+        f"{PREDICTORS[model]} predict."
+    )
+
+
+def gap_sentences(sample: Sample, model: Model, unit: Unit) -> list[str]:
+    table, found = sample.comparison(model, unit).table, findings(sample, model, unit)
+    tested = table[table["testable"]]
+    sentences = [f"In {cluster_name(sample, cluster)} {_gap(row)}." for cluster, row in found.iterrows()]
+    if found.empty and not tested.empty:
+        nearest = tested["p"].idxmin()
+        sentences.append(f"The nearest to a gap is {cluster_name(sample, nearest)}, where {_gap(tested.loc[nearest])}.")
+    if found["gap"].gt(0).any() and found["gap"].lt(0).any():
+        sentences.append("Gaps sum to zero, so one real gap shows with the opposite sign in the other clusters.")
+    if 0 < len(tested) < len(table):
+        untested = table.index.difference(tested.index)
+        sentences.append(f"Cluster{'s' * (len(untested) > 1)} {listed(untested, 10)} cannot be tested.")
+    return sentences
+
+
+def other_model_sentence(sample: Sample) -> str:
+    """The same sample under the model that the headline does not use, which answers a different question."""
+    unit = sample.settings.headline.unit
+    model: Model = "partial" if sample.settings.headline.model == "full" else "full"
+    found = findings(sample, model, unit)
+    sides = [
+        f"{direction} seats in cluster{'s' * (len(rows) > 1)} "
+        + listed((f"{cluster} ({gap:+.2f})".replace("-", "−") for cluster, gap in rows["gap"].sort_index().items()), 10)
+        for direction, rows in (("more", found[found["gap"] > 0]), ("fewer", found[found["gap"] < 0]))
+        if len(rows)
+    ]
+    held = f"directors hold {', and '.join(sides)}" if sides else "no cluster has a clear gap"
+    return (
+        f"Against a prediction from {PREDICTORS[model]}{' alone' * (model == 'partial')} (the {model} model), {held}."
+    )
+
+
+def noise_sentence(sample: Sample) -> str:
+    noise = sample.noise
+    advice = "" if noise.beats_noise else " Read them as a convenient way to divide the firms, not as natural types."
+    return noise.verdict() + advice
+
+
+def cluster_name(sample: Sample, cluster: int) -> str:
+    return f"cluster {cluster} ({sample.profiles.names[cluster]})"
+
+
+def _gap(row: pd.Series) -> str:
+    p = p_value(row["p_adjusted"])
+    return (
+        f"they hold {row['actual']:.2f} seats on average against {row['predicted']:.2f} predicted "
+        f"(adjusted p {p.replace('<', '< ') if p.startswith('<') else '= ' + p})"
+    )

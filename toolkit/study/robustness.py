@@ -1,0 +1,171 @@
+"""The headline table again, with one choice changed at a time."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import pandas as pd
+
+from toolkit.cluster.consensus import METHODS, ConsensusMethod
+from toolkit.core.display import Result, heading, number
+from toolkit.core.errors import InputError, listed
+from toolkit.core.labels import adjusted_rand
+from toolkit.core.parallel import stage
+from toolkit.counts.compare import compare
+from toolkit.data.terms import parse_term
+from toolkit.study.sample import LEVEL, Sample
+from toolkit.study.settings import FAMILY_NAMES
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+STARTS = 100  # for the rows that cluster other data, or by another measure
+_BUSIEST = 0.01  # the share of directors
+_SKEWED = 2
+
+
+class Variant(NamedTuple):
+    choice: str
+    sample: Sample  # whose seats and regression are used
+    labels: Callable[[], pd.Series]
+    baseline: Sample  # whose partition it is compared with
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Robustness(Result):
+    choices: pd.DataFrame  # by choice, the main study first: clusters, adjusted_rand
+    gaps: pd.DataFrame  # choice, cluster, gap, se, p, p_adjusted; clusters carry the main study's numbers
+    notes: tuple[str, ...]
+
+    @property
+    def clusters(self) -> list[int]:
+        return self.gaps.loc[self.gaps["choice"] == self.choices.index[0], "cluster"].tolist()
+
+    def wide(self, column: str) -> pd.DataFrame:
+        """One column of `gaps`, with a row for each choice and a column for each cluster of the main study."""
+        table = self.gaps.pivot(index="choice", columns="cluster", values=column)
+        return table.reindex(index=self.choices.index, columns=self.clusters)
+
+    def verdict(self) -> str:
+        gaps, significant = self.wide("gap"), self.wide("p_adjusted") < LEVEL
+        others = len(gaps) - 1
+        held = (significant & (gaps * gaps.iloc[0] > 0)).iloc[1:].sum()
+        if found := [cluster for cluster in gaps if significant[cluster].iloc[0]]:
+            counts = listed((f"{held[cluster]} for cluster {cluster}" for cluster in found), 10)
+            verdict = f"Of {others} other ways to run the study, the gap keeps its sign and significance in {counts}."
+        else:
+            showing = self.gaps.loc[self.gaps["p_adjusted"] < LEVEL, "choice"].nunique()
+            verdict = f"Some cluster has a gap in {showing or 'none'} of {others} other ways to run the study."
+        agreement = self.choices["adjusted_rand"].iloc[1:]
+        if others and agreement.min() < 0.9:
+            verdict += f" The clusters change most with “{agreement.idxmin()}” (adjusted Rand {agreement.min():.2f})."
+        return verdict
+
+    def summary(self) -> str:
+        return " ".join([self.verdict(), *self.notes])
+
+    def overview(self) -> pd.DataFrame:
+        gaps = self.wide("gap").map(number, decimals=2) + (self.wide("p_adjusted") < LEVEL).map(lambda yes: "*" * yes)
+        table = self.choices.rename(columns={"adjusted_rand": "adjusted Rand"})
+        return table.join(gaps.add_prefix("gap in "))
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        from toolkit.plot.robustness import robustness_plot
+
+        return robustness_plot(self.wide("gap"), self.wide("p_adjusted") < LEVEL, ax=ax)
+
+
+def robustness(main: Sample, others: list[Sample]) -> Robustness:
+    headline = main.settings.headline
+    choices, gaps, notes = {}, {}, []
+    for choice, sample, find_labels, baseline in _variants(main, others):
+        try:
+            with stage(choice):
+                labels = find_labels()
+            labels = labels.map(main.numbers_for(labels, sample))
+            table = compare(sample.fit(headline.model, headline.unit), labels).table
+        except InputError as reason:
+            notes.append(f"“{choice}” could not be run. {reason}")
+            continue
+        agreement = adjusted_rand(labels, baseline.labels[labels.index])
+        choices[choice] = {"clusters": labels.nunique(), "adjusted_rand": agreement}
+        gaps[choice] = table[["gap", "se", "p", "p_adjusted"]]
+    return Robustness(
+        pd.DataFrame.from_dict(choices, orient="index").rename_axis("choice"),
+        pd.concat(gaps, names=["choice", "cluster"]).reset_index(),
+        tuple(notes),
+    )
+
+
+def _variants(main: Sample, others: list[Sample]) -> Iterator[Variant]:
+    settings = main.settings
+    yield Variant("Main study", main, lambda: main.labels, main)
+
+    def reclustered(choice: str, sample: Sample) -> Variant:
+        return Variant(choice, sample, lambda: sample.labels, main)
+
+    def lighter(**clustering: Any) -> Sample:
+        return main.changed(clustering={"restarts": min(settings.clustering.restarts, STARTS), **clustering})
+
+    yield reclustered("Another seed", main.changed(seed=settings.seed + 1))
+    if size := _other_size(main):
+        yield reclustered(size[0], lighter(features=size[1]))
+    measure = "manhattan" if settings.clustering.measure == "euclidean" else "euclidean"
+    yield reclustered(f"{heading(measure)} distance", lighter(measure=measure, measure_options={}))
+
+    inputs = settings.consensus.inputs
+    for old, new, choice in ((":c_index", ":c_index_minimum", "minimum"), (":c_index_minimum", ":c_index", "knee")):
+        if any(name.endswith(old) for name in inputs):
+            swapped = [name.replace(old, new) if name.endswith(old) else name for name in inputs]
+            yield Variant(
+                f"C-index {choice}", main, partial(_recombined, main, inputs=tuple(dict.fromkeys(swapped))), main
+            )
+    for method in METHODS:
+        if method != settings.consensus.method:
+            choice = "Refined consensus" if method == "best" else f"{heading(method)} consensus"
+            yield Variant(choice, main, partial(_by_method, main, method), main)
+    agreed = main.consensus()
+    reached = agreed.scores["k_reached"]
+    for choice, k in (("fewer", reached[reached < agreed.k].max()), ("more", reached[reached > agreed.k].min())):
+        if pd.notna(k):
+            asked = agreed.scores.loc[reached == k, "anmi"].idxmax()
+            yield Variant(f"Consensus with {choice} clusters", main, partial(agreed.labels_at, asked), main)
+
+    for other in others:
+        labels = main.labels_for(other)
+        if len(labels):
+            sample = other if len(labels) == len(other.seats) else replace(other, table=other.seats.loc[labels.index])
+            yield Variant(f"One partition, “{other.name}” sample", sample, labels.copy, other)
+
+    current = settings.regression.family, settings.regression.shift
+    for family, shift in (("poisson", 0), ("negbin", 1), ("truncated_poisson", 0), ("truncated_negbin", 0)):
+        if (family, shift) != current:
+            sample = main.changed(regression={"family": family, "shift": shift})
+            yield Variant(heading(FAMILY_NAMES[family]) + ", seats − 1" * shift, sample, lambda: main.labels, main)
+
+    held = main.seats["directorships"]
+    most = int(held.groupby(main.seats["director_id"]).first().quantile(1 - _BUSIEST, interpolation="higher"))
+    if (held > most).any():
+        yield reclustered(
+            f"Without directors on over {most} boards", replace(lighter(), table=main.seats[held <= most])
+        )
+
+
+def _recombined(main: Sample, **changes: Any) -> pd.Series:
+    return main.recombined(**changes).labels
+
+
+def _by_method(main: Sample, method: ConsensusMethod) -> pd.Series:
+    return main.consensus(method).labels
+
+
+def _other_size(main: Sample) -> tuple[str, list[str]] | None:
+    """The features with their logarithms undone; or, if none is logged, with the skewed ones logged."""
+    terms = [parse_term(text, main.seats.columns) for text in main.features.columns]
+    if logged := [term for term in terms if term.transform in ("log", "log1p")]:
+        return "Size raw, not logged", [term.column if term in logged else term.name for term in terms]
+    numeric = main.features.select_dtypes("number")
+    skewed = numeric.columns[(numeric.min() > 0) & (numeric.nunique() > 2) & (numeric.skew() > _SKEWED)]
+    features = [f"log({term.column})" if term.column in skewed else term.name for term in terms]
+    return ("Size logged", features) if features != [term.name for term in terms] else None
