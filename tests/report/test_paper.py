@@ -72,7 +72,12 @@ def test_csv_disarms_text_and_leaves_numbers(tmp_path):
     safe = ["'=1+1", "' @x", "'-1+2", "'\t1", "-1.5", "-"]
     rows = [[cell] * 3 + ["-0.3333333333333333"] for cell in safe]
     assert read_cells(tmp_path / "t.csv") == [["'+id", "'=a", "kind", "n"], *rows]
-    assert (tmp_path / "t.csv").read_bytes().startswith(b"\xef\xbb\xbf")
+
+
+@pytest.mark.parametrize(("name", "start"), [("Acme", b"name"), ("Société", b"\xef\xbb\xbfname")])
+def test_csv_has_a_byte_order_mark_only_where_excel_needs_one(tmp_path, name, start):
+    write_csv(pd.DataFrame({"name": [name]}), tmp_path / "t.csv")
+    assert (tmp_path / "t.csv").read_bytes().startswith(start)
 
 
 @given(st.text("=+-@ \t\r\n,\"'aé台", min_size=1), st.floats(allow_nan=False))

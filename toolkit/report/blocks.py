@@ -74,7 +74,7 @@ def figure_of(drawn: Any) -> "Figure":
             f"A page cannot show {'None' if drawn is None else f'a {type(drawn).__name__}'}. "
             "Return a figure or its axes, a table, a result or text, or a list of these."
         )
-    return figure  # type: ignore[return-value]
+    return figure
 
 
 def figure_html(figure: "Figure") -> Markup:

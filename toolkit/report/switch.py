@@ -172,5 +172,5 @@ def _reader_is_present() -> bool:
     """Whether a person ran this cell. A tool that runs a notebook unattended tells the kernel to ask for no input."""
     from IPython.core.getipython import get_ipython
 
-    shell = get_ipython()
+    shell: Any = get_ipython()
     return hasattr(shell, "kernel") and shell.get_parent().get("content", {}).get("allow_stdin", False)

@@ -20,7 +20,7 @@ class SwitchWidget:
                 options=control.labels,
                 index=control.start,
                 description=control.title,
-                style={"description_width": "initial"},
+                style={"description_width": "16em" if switch.paired else "initial"},
                 layout={"width": "auto", "margin": "2px 16px 2px 0"},
             )
             for control in switch.controls

@@ -49,7 +49,7 @@ def body_html(notebook: NotebookNode, path: Path, pages: Collection[str]) -> Mar
 
 
 def _code_html(cell: NotebookNode) -> Markup:
-    outputs = []
+    outputs: list[Markup] = []
     for stream, group in groupby(cell.outputs, lambda output: output.get("name")):
         run = list(group)
         outputs += [_stream_html("".join(output.text for output in run))] if stream else map(_output_html, run)

@@ -25,8 +25,9 @@ def write_csv(frame: pd.DataFrame, path: str | Path) -> None:
         names[:0] = ["" if name is None else str(name) for name in frame.index.names]
         columns[:0] = [pd.Series(frame.index.get_level_values(i)) for i in range(frame.index.nlevels)]
     table = pd.DataFrame(dict(enumerate(map(_inert_column, columns)))).set_axis(list(map(_inert, names)), axis=1)
-    # Without the byte-order mark, Excel reads UTF-8 in the computer's own code page.
-    table.to_csv(path, index=False, encoding="utf-8-sig", lineterminator="\r\n")
+    text = table.to_csv(index=False, lineterminator="\r\n")
+    # Excel needs a byte-order mark to read anything but ASCII. R takes the mark for part of the first heading.
+    Path(path).write_bytes(text.encode("ascii" if text.isascii() else "utf-8-sig"))
 
 
 def _inert_column(column: pd.Series) -> pd.Series:

@@ -72,7 +72,7 @@ def _character(character: str) -> str:
         return (_GUARDED | _SIGNS)[character]
     if _SETTABLE.match(character):
         return unicode_to_latex(character, replacement_latex_protection="braces-all", unknown_char_warning=False)
-    letter, *marks = unicodedata.normalize("NFD", character)
+    letter, *marks = list(unicodedata.normalize("NFD", character))
     accents = dict(
         zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030c\u0323\u0326", "`'^~=u.\"vdc", strict=True)
     )

@@ -91,14 +91,15 @@ class Grid:
     def parts(self) -> list["Grid"]:
         """The table cut into runs of columns that each fit a landscape page, with the row labels on each."""
         widths = [width + GAP for width in self.widths()]
-        room, needed = max(LANDSCAPE - sum(widths[: self.stubs]), WRAP_AT), sum(widths[self.stubs :])
+        labels = self.stubs or int(self.words[0])
+        room, needed = max(LANDSCAPE - sum(widths[:labels]), WRAP_AT), sum(widths[labels:])
         share = needed / max(1, ceil(needed / room))
         runs: list[list[int]] = [[]]
-        for j in range(self.stubs, len(widths)):
+        for j in range(labels, len(widths)):
             if runs[-1] and sum(widths[runs[-1][0] : j]) >= share:
                 runs.append([])
             runs[-1].append(j)
-        return [self._columns([*range(self.stubs), *run]) for run in runs]
+        return [self._columns([*range(labels), *run]) for run in runs]
 
     def _columns(self, kept: list[int]) -> "Grid":
         rows = [[row[j] for j in kept] for row in self.rows]

@@ -77,8 +77,8 @@ def _add_table(document: Any, grid: Grid, room: int) -> None:
         column.width = int((width + GAP) * character)
     margins = _child(table._tbl.tblPr, "tblCellMar")
     table._tbl.tblPr.find(qn("w:tblLayout")).addnext(margins)
-    for side in ("left", "right"):
-        _child(margins, side, w="60", type="dxa")
+    for edge in ("left", "right"):
+        _child(margins, edge, w="60", type="dxa")
     # Looking a style up by name for each cell would take most of the time.
     style = document.styles["Table text"].style_id
 
