@@ -13,6 +13,7 @@ Kind = Literal["gaussian", "bernoulli", "nominal", "classes", "constant", "redun
 
 _MOST_CLASSES = 7  # the longest rating scale in common use
 _MOST_TIES = 0.2  # the share of pairs that tie on a five-point scale is at least this
+_NOTABLE_TIES = 0.01
 _REDUNDANT = 1e-8  # the share of a column's variance that the earlier columns leave unexplained
 _MANY_CATEGORIES = 20
 
@@ -25,7 +26,12 @@ class Column:
     borders: tuple[float, ...] = ()  # between the categories of a numeric column
     centre: float = 0.0
     scale: float = 1.0
-    spike_variance: float = 0.0  # in units of the column's variance
+    ties: float = 0.0  # the share of pairs of distinct rows with the same value
+
+    @property
+    def spike_variance(self) -> float:
+        """The variance, over the column's, of a rounding error whose step would give a normal this many ties."""
+        return float((2 * np.sqrt(np.pi) * self.ties) ** 2 / 12)
 
 
 def read_columns(data: Data, *, coarse: str, correlated: bool) -> tuple[Rows, tuple[Column, ...]]:
@@ -76,6 +82,11 @@ def read_new_rows(data: Data, columns: tuple[Column, ...]) -> pd.DataFrame:
 
 def gaussian(columns: tuple[Column, ...]) -> list[Column]:
     return [column for column in columns if column.kind == "gaussian"]
+
+
+def tied(columns: tuple[Column, ...]) -> list[Column]:
+    """The Gaussian columns with enough equal values for a component to collapse onto."""
+    return [column for column in gaussian(columns) if column.ties > _NOTABLE_TIES]
 
 
 def categorical(columns: tuple[Column, ...]) -> list[Column]:
@@ -144,16 +155,16 @@ def _numeric(name: Any, x: np.ndarray, weights: np.ndarray, coarse: str) -> Colu
         return Column(name, "bernoulli", tuple(values.tolist()), (float(values.mean()),))
     ties = float(np.sum(counts * (counts - 1.0)) / (len(x) * (len(x) - 1.0)))
     if coarse == "classes" and len(x) >= 3 * _MOST_CLASSES and (len(values) <= _MOST_CLASSES or ties > _MOST_TIES):
-        return _in_classes(name, values, counts)
+        return in_classes(name, x)
     unit = np.abs(values).max()  # squares of very large or very small numbers would overflow
     centre = np.average(x / unit, weights=weights)
     scale = np.sqrt(np.average((x / unit - centre) ** 2, weights=weights))
-    step = 2 * np.sqrt(np.pi) * ties  # rounding a normal to this many SDs gives that many ties
-    return Column(name, "gaussian", centre=float(centre * unit), scale=float(scale * unit), spike_variance=step**2 / 12)
+    return Column(name, "gaussian", centre=float(centre * unit), scale=float(scale * unit), ties=ties)
 
 
-def _in_classes(name: Any, values: np.ndarray, counts: np.ndarray) -> Column:
+def in_classes(name: Any, x: np.ndarray) -> Column:
     """A class for each value if there are few. Otherwise the commonest value alone, and the rest by quantiles."""
+    values, counts = np.unique(x, return_counts=True)
     starts = np.arange(len(values))
     if len(values) > _MOST_CLASSES:
         commonest = starts == counts.argmax()

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+
+from toolkit.cluster.mixture.lanes import inner
 
 _IDENTITY, _EQUAL, _VARYING = range(3)
 _MOST_ROUNDS = 100
@@ -25,7 +26,7 @@ def constraint_for(structure: str, scales: np.ndarray) -> Constraint | None:
     return Constraint(volume, shape, orientation, scales / scales.max())
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@inner
 def constrain(covariances: np.ndarray, sizes: np.ndarray, axes: np.ndarray, constraint: Constraint) -> None:
     """Replace each component's own covariance (k, d, d) by the constrained one. `sizes` (k,) sum to 1.
 
@@ -68,7 +69,7 @@ def constrain(covariances: np.ndarray, sizes: np.ndarray, axes: np.ndarray, cons
                 covariances[c, i, j] = volumes[c] * entry / (scales[i] * scales[j])
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@inner
 def _fit_shapes(own: np.ndarray, sizes: np.ndarray, volumes: np.ndarray, shapes: np.ndarray, rule: int) -> None:
     """The relative variances along the axes, with a product of 1."""
     if rule == _IDENTITY:
@@ -89,7 +90,7 @@ def _fit_shapes(own: np.ndarray, sizes: np.ndarray, volumes: np.ndarray, shapes:
                 shapes[c, p] = relative
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@inner
 def _fit_volumes(own: np.ndarray, sizes: np.ndarray, volumes: np.ndarray, shapes: np.ndarray, rule: int) -> float:
     """Set the volumes and return their mean logarithm, which is then all that varies in minus the log-likelihood."""
     k, d = shapes.shape
@@ -106,7 +107,7 @@ def _fit_volumes(own: np.ndarray, sizes: np.ndarray, volumes: np.ndarray, shapes
     return cost
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@inner
 def _turn(
     own: np.ndarray, sizes: np.ndarray, volumes: np.ndarray, shapes: np.ndarray, axes: np.ndarray, first: int, stop: int
 ) -> None:

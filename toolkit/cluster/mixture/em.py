@@ -5,13 +5,16 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from toolkit.cluster.mixture.collapse import is_degenerate
 from toolkit.cluster.mixture.constraints import Constraint
 from toolkit.cluster.mixture.expectation import Scratch, expect
+from toolkit.cluster.mixture.lanes import inner
 from toolkit.cluster.mixture.maximisation import TOO_FEW_ROWS, Model, State, maximise
 from toolkit.cluster.mixture.starts import begin
 
 START_TOLERANCE = 1e-4  # a start ends when a row's mean log-likelihood gains less than this
-_MOST_STEPS = 1000
+_MOST_ROUNDS = 400
+_ROUNDING = 1e-14  # of a mean log-likelihood
 _SINGLE_STRAIN = 1e3  # beyond this, rounding in single precision nears the tolerance
 _SINGULAR_STRAIN = 1e10  # and beyond this, double precision cannot tell a variance from 0
 
@@ -26,87 +29,96 @@ class Work(NamedTuple):
     distances: np.ndarray
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def climb(work: Work, model: Model, constraint: Constraint | None, state: State, draws: np.ndarray) -> np.ndarray:
-    """The mean log-likelihood that each start, a row of `draws`, reaches. `state` is left at the last one's end.
-
-    A start runs in single precision, at twice the speed, until a component grows too narrow for that.
-    """
-    k, d = state.means.shape
-    terms = state.moments.shape[1]
-    reached = np.empty(len(draws))
-    before = np.empty((k, terms))
-    for start in range(len(draws)):
-        begin(work.single, d, terms - 2 - d * (d + 1) // 2, draws[start], work.distances, state.coefficients)
-        for c in range(k):
-            for i in range(d):
-                for j in range(d):
-                    state.axes[c, i, j] = i == j
-        precise, steps, previous, current = False, 0, -np.inf, -np.inf
-        while steps < _MOST_STEPS:
-            if precise:
-                current = expect(work.double, work.double_scratch, state.coefficients, state.moments)
-            else:
-                _copy(state.coefficients, before)
-                current = expect(work.single, work.single_scratch, state.coefficients, state.moments)
-            strain = maximise(state.moments, model, constraint, state)
-            if strain > _SINGLE_STRAIN and not precise:
-                precise = True
-                _copy(before, state.coefficients)
-                continue
-            if _has_collapsed(strain):
-                current = -np.inf
-                break
-            # The first pass scores the start's spheres, which are no density.
-            if steps > 1 and current - previous < START_TOLERANCE:
-                break
-            previous, steps = current, steps + 1
-        reached[start] = -np.inf if _has_spike(model, state) else current
-    return reached
-
-
-@njit(cache=True, nogil=True, error_model="numpy")
-def converge(
-    work: Work, model: Model, constraint: Constraint | None, state: State, tolerance: float, leap: bool, rounds: int
-) -> tuple[float, bool]:
-    """Carry on from `state.moments` in double precision; return the mean log-likelihood and whether it has settled.
+class Pace(NamedTuple):
+    """How `converge` proceeds.
 
     Near an optimum EM crawls along a curve. With `leap`, each round of two steps is followed by a jump along that
     curve, which is kept only if the likelihood rises (SQUAREM: Varadhan and Roland 2008).
     """
-    here = state.moments
-    k, terms = here.shape
-    once, twice, beyond = np.empty((k, terms)), np.empty((k, terms)), np.empty((k, terms))
+
+    tolerance: float  # the gain of a plain step at which to stop
+    rounds: int
+    leap: bool
+    precise: bool  # double precision, not single
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def climb(work: Work, model: Model, constraint: Constraint | None, state: State, draws: np.ndarray) -> np.ndarray:
+    """The mean log-likelihood that each start, a row of `draws`, reaches. `state` is left at the last one's end."""
+    k, d = state.means.shape
+    reached = np.empty(len(draws))
+    for start in range(len(draws)):
+        begin(work.single, work.single_scratch, draws[start], work.distances, state)
+        expect(work.double, work.double_scratch, state.coefficients, state.moments)
+        for c in range(k):
+            for i in range(d):
+                for j in range(d):
+                    state.axes[c, i, j] = i == j
+        # A start runs in single precision, at twice the speed, until a component grows too narrow for that.
+        for precise in (False, True):
+            pace = Pace(START_TOLERANCE, _MOST_ROUNDS, leap=True, precise=precise)
+            reached[start], _ = converge(work, model, constraint, state, pace)
+            if not np.isnan(reached[start]):
+                break
+    return reached
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def converge(work: Work, model: Model, constraint: Constraint | None, state: State, pace: Pace) -> tuple[float, bool]:
+    """Carry on from `state.moments`; return the mean log-likelihood and whether it has settled.
+
+    The log-likelihood is NaN if single precision will not do. `state.moments` is then the last that can be trusted.
+    """
+    k, terms = state.moments.shape
+    here, once, twice, beyond = np.empty((k, terms)), np.empty((k, terms)), np.empty((k, terms)), np.empty((k, terms))
+    _copy(state.moments, here)
     longest, second, settled = 4.0, -np.inf, False
-    for _ in range(rounds):
-        first = _step(work, model, constraint, state, here, once)
-        second = _step(work, model, constraint, state, once, twice) if first > -np.inf else first
-        if second == -np.inf:
+    for left in range(pace.rounds - 1, -1, -1):
+        first = _step(work, model, constraint, state, pace, here, once)
+        if not np.isfinite(first):
+            return first, True
+        _copy(here, state.moments)
+        second = _step(work, model, constraint, state, pace, once, twice)
+        if not np.isfinite(second):
             return second, True
-        settled = second - first < tolerance
-        if settled:
+        settled = second - first < pace.tolerance
+        if settled or left == 0:
             break
-        if leap:
+        if pace.leap:
             length = _extrapolate(here, once, twice, longest, beyond)
-            if _step(work, model, constraint, state, beyond, here) >= second:
+            if _step(work, model, constraint, state, pace, beyond, here) >= second - _ROUNDING:
                 longest *= 4 if length == longest else 1
                 continue
             longest = max(length / 4, 2.0)
         _copy(twice, here)
-    second = _step(work, model, constraint, state, twice, here)
-    return (-np.inf, True) if _has_spike(model, state) else (second, settled)
+    _copy(twice, state.moments)
+    return (-np.inf, True) if is_degenerate(model, state) else (second, settled)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@inner
 def _step(
-    work: Work, model: Model, constraint: Constraint | None, state: State, moments: np.ndarray, following: np.ndarray
+    work: Work,
+    model: Model,
+    constraint: Constraint | None,
+    state: State,
+    pace: Pace,
+    moments: np.ndarray,
+    following: np.ndarray,
 ) -> float:
-    if _has_collapsed(maximise(moments, model, constraint, state)):
+    """An M step from `moments`, then an E step into `following`. Returns the mean log-likelihood between the two."""
+    strain = maximise(moments, model, constraint, state)
+    if strain == TOO_FEW_ROWS:
         return -np.inf
-    return expect(work.double, work.double_scratch, state.coefficients, following)
+    if pace.precise:
+        if strain > _SINGULAR_STRAIN:
+            return -np.inf
+        return expect(work.double, work.double_scratch, state.coefficients, following)
+    if strain > _SINGLE_STRAIN:
+        return np.nan
+    return expect(work.single, work.single_scratch, state.coefficients, following)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@inner
 def _extrapolate(here: np.ndarray, once: np.ndarray, twice: np.ndarray, longest: float, beyond: np.ndarray) -> float:
     """Write to `beyond` a point further along the curve through three successive moments; return the jump's length."""
     k, terms = here.shape
@@ -123,20 +135,7 @@ def _extrapolate(here: np.ndarray, once: np.ndarray, twice: np.ndarray, longest:
     return length
 
 
-@njit(cache=True, nogil=True)
-def _has_collapsed(strain: float) -> bool:
-    return strain == TOO_FEW_ROWS or strain > _SINGULAR_STRAIN
-
-
-@njit(cache=True, nogil=True)
-def _has_spike(model: Model, state: State) -> bool:
-    narrowness = 0.0
-    for i in range(len(state.sharpest)):
-        narrowness = max(narrowness, state.sharpest[i] * model.spike_variances[i])
-    return narrowness > 1
-
-
-@njit(cache=True, nogil=True)
+@inner
 def _copy(source: np.ndarray, target: np.ndarray) -> None:
     """``target[:] = source``, which numba takes seconds to compile."""
     for c in range(source.shape[0]):

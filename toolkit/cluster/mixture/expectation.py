@@ -8,13 +8,13 @@ between them, done a block of rows at a time while the block is in cache.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from toolkit.cluster.mixture.lanes import (
     WIDTH,
     add_product,
     aligned_zeros,
     exp2,
+    inner,
     larger,
     load,
     log2,
@@ -57,7 +57,7 @@ def _rounded_up(count: int, step: int) -> int:
     return -(-count // step) * step
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@inner
 def expect(table: np.ndarray, scratch: Scratch, coefficients: np.ndarray, moments: np.ndarray) -> float:
     """Fill `moments` from `coefficients`, both (components, terms), and return the weighted log-likelihood."""
     k, terms = coefficients.shape
@@ -77,7 +77,7 @@ def expect(table: np.ndarray, scratch: Scratch, coefficients: np.ndarray, moment
     return log_likelihood * np.log(2.0)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@inner
 def _share_out(table: np.ndarray, first: int, size: int, coefficients: np.ndarray, k: int, shares: np.ndarray) -> float:
     """Share the weight of each row of a block among the components; return the block's log-likelihood to base 2."""
     zero, negligible = spread(0, table), spread(_NEGLIGIBLE, table)
@@ -118,7 +118,7 @@ def _share_out(table: np.ndarray, first: int, size: int, coefficients: np.ndarra
     return total(log_likelihood)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@inner
 def _add_moments(table: np.ndarray, first: int, size: int, shares: np.ndarray, sums: np.ndarray) -> None:
     for c in range(0, sums.shape[0], _GROUP):
         for t in range(0, sums.shape[1], 2):

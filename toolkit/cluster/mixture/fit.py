@@ -12,6 +12,7 @@ from toolkit.cluster.mixture.notes import search_notes
 from toolkit.cluster.mixture.result import Mixture
 from toolkit.cluster.mixture.search import Outcome, Problem, from_partition, pose, search
 from toolkit.cluster.mixture.structures import structures_named
+from toolkit.cluster.mixture.ties import without_fatal_ties
 from toolkit.cluster.sweep import KRange, usable_k
 from toolkit.core.errors import InputError, check_choice, check_count
 from toolkit.core.labels import contingency, number_by_size
@@ -75,6 +76,8 @@ def mixture(
     problem = pose(rows, columns, proportions == "equal")
     if start is None:
         ks, k_notes = usable_k(k, rows)
+        if coarse == "classes":
+            problem = without_fatal_ties(problem, rows, structures[-1])
         outcomes = search(problem, structures, ks, restarts, seed)
     else:
         outcomes, k_notes = from_partition(problem, structures, _starting_shares(start, k, rows)), ()
@@ -90,14 +93,14 @@ def mixture(
         del scores["covariance"]
     best = [winner.outcome for winner in winners]
     partitions, fits = _partitions(best, problem, rows)
-    notes = search_notes(best, partitions, scores[criterion], columns, len(structures) > 1)
+    notes = search_notes(best, partitions, scores[criterion], problem, rows, len(structures) > 1)
     return Mixture(
         method="mixture",
         rows=rows,
         partitions=partitions,
         scores=scores,
-        notes=(*measure_notes, *column_notes(columns), *group_notes, *k_notes, *notes),
-        columns=columns,
+        notes=(*measure_notes, *column_notes(problem.columns), *group_notes, *k_notes, *notes),
+        columns=problem.columns,
         fits=fits,
         candidates=pd.DataFrame([candidate.scores for candidate in candidates]).set_index(["covariance", "k"]),
         observations=observations,

@@ -10,15 +10,20 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_jitable, register_model, type_callable
 from numpy.polynomial import Chebyshev, Polynomial
+
+intrinsic: Any = extending.intrinsic  # its own annotations do not know that callers leave out the first argument
 
 WIDTH = 16
 _CACHE_LINE = 64
 _MANTISSA = {32: 23, 64: 52}
 _BIAS = {32: 127, 64: 1023}
+
+# For a function that only other kernels call: it is cached within them, and needs no slow-to-compile Python wrapper.
+inner = register_jitable(error_model="numpy")
 
 
 def aligned_zeros(rows: int, columns: int, dtype: type) -> np.ndarray:

@@ -7,9 +7,9 @@ column; the products x[i] x[j] for j <= i; and 1 / weight, whose weighted sum co
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from toolkit.cluster.mixture.constraints import Constraint, constrain
+from toolkit.cluster.mixture.lanes import inner
 
 TOO_FEW_ROWS = -1.0
 _LEAST_CHANCE = 1e-10  # keeps the logarithm of a category that a component lacks finite
@@ -32,7 +32,7 @@ class State(NamedTuple):
     covariances: np.ndarray  # (k, d, d)
     chances: np.ndarray  # (k, categories of all categorical columns)
     axes: np.ndarray  # (k, d, d) see `constrain`
-    sharpest: np.ndarray  # (d,) the largest 1 / conditional variance among the components
+    conditional: np.ndarray  # (k, d) each column's variance given the others
     inverse: np.ndarray  # (d, d) working space
 
 
@@ -46,12 +46,12 @@ def new_state(model: Model, k: int, terms: int) -> State:
         covariances=np.zeros((k, d, d)),
         chances=np.zeros((k, model.levels.sum())),
         axes=np.tile(np.eye(d), (k, 1, 1)),
-        sharpest=np.zeros(d),
+        conditional=np.zeros((k, d)),
         inverse=np.zeros((d, d)),
     )
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@inner
 def maximise(moments: np.ndarray, model: Model, constraint: Constraint | None, state: State) -> float:
     """Fill `state` from `moments`, and return the strain: the factor by which the fit magnifies rounding errors.
 
@@ -76,7 +76,7 @@ def maximise(moments: np.ndarray, model: Model, constraint: Constraint | None, s
     return _set_gaussian(state, products)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@inner
 def _set_categorical(moments: np.ndarray, model: Model, first: int, chances: np.ndarray, out: np.ndarray) -> None:
     """The coefficients of the indicators, and the part of the constant due to them and to the proportions."""
     k = len(moments)
@@ -101,14 +101,12 @@ def _set_categorical(moments: np.ndarray, model: Model, first: int, chances: np.
         out[c, 0] = constant + np.log(factor)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@inner
 def _set_gaussian(state: State, products: int) -> float:
     """The coefficients of x and its products, and their part of the constant. Returns the strain."""
     means, covariances, inverse, out = state.means, state.covariances, state.inverse, state.coefficients
     k, d = means.shape
     strain = 0.0
-    for i in range(d):
-        state.sharpest[i] = 0.0
     for c in range(k):
         for i in range(d):
             for j in range(d):
@@ -140,7 +138,7 @@ def _set_gaussian(state: State, products: int) -> float:
                 out[c, term + j] = -inverse[i, j]
             out[c, term + i] = -inverse[i, i] / 2
             term += i + 1
-            state.sharpest[i] = max(state.sharpest[i], inverse[i, i])
+            state.conditional[c, i] = 1 / inverse[i, i]
             strain = max(strain, (1 + means[c, i] ** 2 + covariances[c, i, i]) * inverse[i, i])
         out[c, 0] -= (distance + log_determinant + np.log(determinant)) / 2
     return strain

@@ -3,19 +3,21 @@
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
+import numpy as np
 import pandas as pd
 
-from toolkit.cluster.mixture.columns import Column, gaussian
-from toolkit.cluster.mixture.search import Outcome
+from toolkit.cluster.mixture.columns import gaussian, tied
+from toolkit.cluster.mixture.search import Outcome, Problem
 from toolkit.cluster.mixture.structures import fewest_rows
 from toolkit.core.display import heading
 from toolkit.core.errors import listed
+from toolkit.core.rows import Rows
 
-_NOTABLE_SPIKE = 1e-3  # a spike variance of this size arises when one pair of rows in 30 ties
+_OUTLYING = 8.0  # standard deviations
 
 
 def search_notes(
-    winners: list[Outcome], partitions: pd.DataFrame, curve: pd.Series, columns: tuple[Column, ...], several: bool
+    winners: list[Outcome], partitions: pd.DataFrame, curve: pd.Series, problem: Problem, rows: Rows, several: bool
 ) -> Iterator[str]:
     """`winners` holds an outcome for each k, `curve` the criterion by k; `several` structures were tried or not."""
     unsound = [outcome.k for outcome in winners if outcome.state is None]
@@ -28,20 +30,24 @@ def search_notes(
         if chosen is None or chosen + 1 in unsound:
             if chosen is not None:
                 yield f"So a k above {chosen} may suit the data better."
-            yield _remedy(winners[0].structure, columns, len(partitions))
+            yield from _remedy(winners[0].structure, problem, rows)
     if short := [k for k in partitions.columns if partitions[k].max() < k]:
         yield f"For k = {_spans(short)}, some component is no row's likeliest, so the labels hold fewer clusters."
     if unsettled := [outcome.k for outcome in winners if not outcome.converged]:
         yield f"For k = {_spans(unsettled)}, the likelihood was still rising slightly when EM stopped."
 
 
-def _remedy(structure: str, columns: tuple[Column, ...], distinct: int) -> str:
-    continuous = gaussian(columns)
-    needed = fewest_rows(structure, len(continuous))
-    advice = f"A component needs {needed} of the {distinct:,} distinct rows, and variation in every Gaussian column."
-    if tied := [repr(column.name) for column in continuous if column.spike_variance > _NOTABLE_SPIKE]:
-        advice += f" Many rows tie on {listed(tied)}: cut such a column into categories, or leave it out."
-    return f"{advice} Fewer columns, more restarts or a simpler covariance such as 'tied_diagonal' may help."
+def _remedy(structure: str, problem: Problem, rows: Rows) -> Iterator[str]:
+    d = len(gaussian(problem.columns))
+    yield f"Each component needs {fewest_rows(structure, d)} distinct rows; the data has {problem.rows:,}."
+    if names := [repr(column.name) for column in tied(problem.columns)]:
+        yield f"Many rows tie on {listed(names)}: try such a column as a category, or leave it out."
+    if (far := (np.abs(problem.terms[1 : 1 + d]) > _OUTLYING).any(axis=0)).any():
+        yield (
+            f"Row {listed(rows.index[far[rows.inverse]])} lies far from the rest, and may draw a component to itself: "
+            "leave it out, or take logarithms."
+        )
+    yield "Fewer columns, more restarts or a simpler covariance such as 'tied_diagonal' may help."
 
 
 def _spans(numbers: Iterable[int]) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 
 from toolkit.cluster.mixture.columns import Column, categorical, gaussian, term_count, terms_of
 from toolkit.cluster.mixture.constraints import Constraint, constraint_for
-from toolkit.cluster.mixture.em import Work, climb, converge
+from toolkit.cluster.mixture.em import Pace, Work, climb, converge
 from toolkit.cluster.mixture.expectation import scratch_for, term_table
 from toolkit.cluster.mixture.lanes import aligned_zeros
 from toolkit.cluster.mixture.maximisation import Model, State, new_state
@@ -19,9 +19,11 @@ from toolkit.core.rows import Rows
 
 _STARTS_PER_FINALIST = 50
 _FINALIST_TOLERANCE = 1e-7
-_WINNER_TOLERANCE = 1e-11
+_WINNER_TOLERANCE = 1e-13
 _MOST_ROUNDS = 5000
-_PASSES_PER_START = 40
+_STARTS_PER_LAST_ROUND = 2
+_MOST_LAST_ROUNDS = 50
+_PASSES_PER_START = 80
 _TASK_PRODUCTS = 4e9  # rows x terms x components x passes: a few tenths of a second
 _MOST_BYTES = 4e9
 
@@ -86,6 +88,11 @@ def from_partition(problem: Problem, structures: list[str], shares: np.ndarray) 
     return run_tasks(_from_partition, [(problem, structure, shares) for structure in structures], "Mixtures")
 
 
+def collapse_rate(problem: Problem, structure: str, k: int, restarts: int) -> float:
+    """The share of starts that collapse. They are always the same starts, so this depends on the data alone."""
+    return float(np.isinf(_climb(problem, structure, k, start_draws(0, k, restarts))).mean())
+
+
 def _climb(problem: Problem, structure: str, k: int, draws: np.ndarray) -> np.ndarray:
     return climb(*_setting(problem, structure, k), _new_state(problem, structure, k), draws)
 
@@ -107,6 +114,9 @@ def _finish(problem: Problem, structure: str, k: int, seed: int, reached: np.nda
         else:
             _, state = finalists.pop(0)
             score, converged = _converge(problem, setting, state, _WINNER_TOLERANCE, leap=True)
+            if np.isfinite(score) and (rounds := min(len(reached) // _STARTS_PER_LAST_ROUND, _MOST_LAST_ROUNDS)):
+                # The parameters still move after the likelihood's digits have stopped, enough to tip a borderline row.
+                score, _ = converge(*setting, state, Pace(-np.inf, rounds, leap=True, precise=True))
             if np.isfinite(score):
                 return Outcome(structure, k, state, score, collapsed, converged)
         collapsed += 1
@@ -131,7 +141,7 @@ def _converge(
     """Ctrl-C cannot interrupt a kernel, so it is called for a few rounds at a time."""
     rounds = int(np.clip(_passes_per_task(problem, len(state.sizes)) // 6, 10, _MOST_ROUNDS))
     for _ in range(_MOST_ROUNDS // rounds):
-        score, settled = converge(*setting, state, tolerance, leap, rounds)
+        score, settled = converge(*setting, state, Pace(tolerance, rounds, leap, precise=True))
         if settled:
             break
     return score, settled

@@ -1,40 +1,44 @@
-"""Random starts: k rows as centres, with every row shared softly among them.
+"""Random starts: k rows as centres, mostly moved by a little k-means, with every row shared softly among them.
 
 A soft start leaves no category with a chance of exactly 0, from which EM could never move. No one way to pick centres
 suits all data, so the starts take turns: greedy k-means++, which finds well-separated clusters, and rows drawn by
-weight alone, which put several components where the data is dense. Each start also draws its own softness and how
-much the categorical columns count.
+weight alone, which put several components where the data is dense. The k-means passes even out the components, so
+that far fewer collapse; every fifth start goes without, to reach optima that k-means would steer away from.
 """
 
 import numpy as np
-from numba import njit
 
-from toolkit.cluster.mixture.lanes import WIDTH, add_product, load, smaller, spread, store, total
+from toolkit.cluster.mixture.expectation import Scratch, expect
+from toolkit.cluster.mixture.lanes import WIDTH, add_product, inner, load, smaller, spread, store, total
+from toolkit.cluster.mixture.maximisation import State
 from toolkit.core.streams import stream
 
 _TRIALS = 3  # candidates for each centre in a greedy start
-_SETTINGS = 3
+_PASSES = 8
+_NEARLY_HARD = 4.0  # the sharpness of the k-means passes
+_SETTINGS = 4
 
 
 def start_draws(seed: int, k: int, restarts: int) -> np.ndarray:
-    """A row for each start: whether it is greedy, its sharpness, the weight of a category, then uniform numbers."""
+    """A row for each start: greedy or not, sharpness, the weight of a category, k-means passes, uniform numbers."""
     draws = stream(seed, "mixture", k).random((restarts, _SETTINGS + k * _TRIALS))
     draws[:, 0] = np.arange(restarts) % 2 == 0
-    draws[:, 1] = 0.5 * 4 ** draws[:, 1]
+    draws[:, 1] = 0.25 * 6 ** draws[:, 1]
     draws[:, 2] = 0.5 * 32 ** draws[:, 2]
+    draws[:, 3] = np.where(np.arange(restarts) % 5 == 4, 0, _PASSES)
     return draws
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def begin(
-    table: np.ndarray, gaussian: int, linear: int, draws: np.ndarray, distances: np.ndarray, coefficients: np.ndarray
-) -> None:
-    """Set `coefficients` to those of equal spheres in terms 1 to `linear`, of which the first `gaussian` are Gaussian.
+@inner
+def begin(table: np.ndarray, scratch: Scratch, draws: np.ndarray, distances: np.ndarray, state: State) -> None:
+    """Set `state.coefficients` to those of k equal spheres in the Gaussian columns and the category indicators.
 
     `distances` (2, rows) is working space. Its first line holds each row's squared distance to its nearest centre.
     """
-    greedy, sharpness, category_weight = draws[0] > 0, draws[1], draws[2]
-    k, terms = coefficients.shape
+    greedy, sharpness, category_weight, passes = draws[0] > 0, draws[1], draws[2], int(draws[3])
+    moments, coefficients = state.moments, state.coefficients
+    k, gaussian = state.means.shape
+    linear = moments.shape[1] - 2 - gaussian * (gaussian + 1) // 2
     centres = np.empty(k, np.intp)
     for row in range(distances.shape[1]):
         distances[0, row] = 1e30
@@ -44,23 +48,37 @@ def begin(
         cost = np.inf
         for trial in range(_TRIALS):
             row = _drawn_row(table, distances, by_distance, draws[_SETTINGS + c * _TRIALS + trial])
-            trial_cost = _add_centre(table, gaussian, linear, category_weight, row, distances, np.intp(1))
+            trial_cost = _add_centre(table, gaussian, linear, category_weight, row, distances, 1)
             if trial == 0 or trial_cost < cost:
                 cost, centres[c] = trial_cost, row
             if not by_distance and distances[0, row] > 0:
                 break
-        _add_centre(table, gaussian, linear, category_weight, centres[c], distances, np.intp(0))
+        _add_centre(table, gaussian, linear, category_weight, centres[c], distances, 0)
 
-    precision = sharpness * linear / max(cost, 1e-3)
     for c in range(k):
-        for t in range(terms):
+        for t in range(1 + linear):
+            moments[c, t] = table[t, centres[c]]
+    precision = linear / max(cost, 1e-3)
+    for _ in range(passes):
+        _set_spheres(moments, gaussian, linear, category_weight, _NEARLY_HARD * precision, coefficients)
+        expect(table, scratch, coefficients, moments)
+    _set_spheres(moments, gaussian, linear, category_weight, sharpness * precision, coefficients)
+
+
+@inner
+def _set_spheres(
+    moments: np.ndarray, gaussian: int, linear: int, category_weight: float, precision: float, coefficients: np.ndarray
+) -> None:
+    for c in range(len(moments)):
+        for t in range(coefficients.shape[1]):
             coefficients[c, t] = 0.0
         for t in range(1, 1 + linear):
-            coefficients[c, t] = precision * (1.0 if t <= gaussian else category_weight) * table[t, centres[c]]
-            coefficients[c, 0] -= coefficients[c, t] * table[t, centres[c]] / 2
+            centre = moments[c, t] / moments[c, 0]
+            coefficients[c, t] = precision * (1.0 if t <= gaussian else category_weight) * centre
+            coefficients[c, 0] -= coefficients[c, t] * centre / 2
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@inner
 def _drawn_row(table: np.ndarray, distances: np.ndarray, by_distance: bool, uniform: float) -> int:
     """A row drawn in proportion to its weight, or to its weight times its squared distance from the centres."""
     weights, rows = len(table) - 1, table.shape[1] - WIDTH
@@ -81,7 +99,7 @@ def _drawn_row(table: np.ndarray, distances: np.ndarray, by_distance: bool, unif
     return chosen
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@inner
 def _add_centre(
     table: np.ndarray, gaussian: int, linear: int, category_weight: float, centre: int, distances: np.ndarray, line: int
 ) -> float:
