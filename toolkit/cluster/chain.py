@@ -2,6 +2,8 @@
 
 Ward's method and the single, complete and average linkages can all merge any two clusters that are each other's
 nearest, in any order, and arrive at the tree that always merging the closest pair gives (Murtagh 1983).
+A tie goes to the cluster with the earliest row, as it does in a scan of the whole matrix. The usual chain gives it to
+the link before, and then some trees, the best included, come from no row order at all.
 """
 
 import numpy as np
@@ -13,6 +15,7 @@ METHODS = ("ward", "single", "complete", "average")
 TIE = 1e-9  # costs this close, relatively, differ only by rounding
 
 _WARD, _SINGLE, _COMPLETE = range(3)
+_NONE = 1 << 62
 _PAIRS_PER_CALL = 100_000_000
 
 
@@ -24,18 +27,29 @@ def agglomerate(state: np.ndarray, weights: np.ndarray, order: np.ndarray, metho
     """
     n = len(weights)
     state = np.ascontiguousarray(state[:, order] if method == "ward" else state[np.ix_(order, order)])
-    mass, nodes, merges, tied = weights[order], order.copy(), np.empty((n - 1, 3)), False
+    mass, nodes, ranks = weights[order], order.copy(), np.arange(n)
+    merges, tied = np.empty((n - 1, 3)), False
     step = max(1, _PAIRS_PER_CALL // n)  # coming back to Python now and then lets Ctrl-C through
     for done in range(0, n - 1, step):
-        tied |= _merge(state, mass, nodes, METHODS.index(method), merges, done, min(done + step, n - 1))
+        tied |= _merge(state, mass, nodes, ranks, METHODS.index(method), merges, done, min(done + step, n - 1))
     return merges, tied
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _merge(
-    state: np.ndarray, mass: np.ndarray, nodes: np.ndarray, method: int, merges: np.ndarray, start: int, stop: int
+    state: np.ndarray,
+    mass: np.ndarray,
+    nodes: np.ndarray,
+    ranks: np.ndarray,
+    method: int,
+    merges: np.ndarray,
+    start: int,
+    stop: int,
 ) -> bool:
-    """Make merges `start` to `stop`. The clusters that remain are kept together at the front of each array."""
+    """Make merges `start` to `stop`. The clusters that remain are kept together at the front of each array.
+
+    A cluster's rank is the position of its earliest row.
+    """
     n = len(mass)
     costs, centre, chain = np.empty(n), np.empty(len(state)), np.zeros(n + 1, np.int64)
     lightness, had_choice = np.empty(n), np.zeros(n, np.bool_)
@@ -57,25 +71,25 @@ def _merge(
                 for i in range(active):
                     costs[i] = state[tip, i]
             costs[tip] = np.inf
-            nearest, equals, limit = _nearest(costs, active)
+            nearest, equals = _nearest(costs, ranks, active)
             had_choice[length - 1] = equals > 1
             for link in range(length - 2):
-                if chain[link] == nearest:  # costs that are nearly equal have led round in a circle
+                if chain[link] == nearest:  # ties have led round in a circle, so this pair is as close as any
                     chain[0], chain[1], length, tied = nearest, tip, 2, True
                     break
-            if length > 1 and costs[chain[length - 2]] <= limit:
+            if length > 1 and nearest == chain[length - 2]:
                 break
             chain[length] = nearest
             length += 1
-        keep, drop = min(tip, chain[length - 2]), max(tip, chain[length - 2])
-        merges[step, 0], merges[step, 1], merges[step, 2] = nodes[keep], nodes[drop], costs[chain[length - 2]]
+        keep, drop = min(tip, nearest), max(tip, nearest)
+        merges[step, 0], merges[step, 1], merges[step, 2] = nodes[keep], nodes[drop], costs[nearest]
         tied |= had_choice[length - 1] | had_choice[length - 2]
         length -= 2
         last = active - 1
         _join(state, method, keep, drop, last, mass[drop] / (mass[keep] + mass[drop]))
         mass[keep] += mass[drop]
-        nodes[keep], lightness[keep] = n + step, 1 / mass[keep]
-        mass[drop], nodes[drop], lightness[drop] = mass[last], nodes[last], lightness[last]
+        nodes[keep], lightness[keep], ranks[keep] = n + step, 1 / mass[keep], min(ranks[keep], ranks[drop])
+        mass[drop], nodes[drop], lightness[drop], ranks[drop] = mass[last], nodes[last], lightness[last], ranks[last]
         for link in range(length):
             if chain[link] == last:
                 chain[link] = drop
@@ -85,19 +99,20 @@ def _merge(
 
 
 @njit(cache=True, nogil=True)
-def _nearest(costs: np.ndarray, count: int) -> tuple[int, int, float]:
-    """The first of the least costs, how many there are, and the highest cost that counts as one of them."""
+def _nearest(costs: np.ndarray, ranks: np.ndarray, count: int) -> tuple[int, int]:
+    """The place of the earliest cluster among those of least cost, and how many those are."""
     # Floats that are not negative sort as their bits do, and the compiler vectorises a minimum only of integers.
     bits = costs.view(np.int64)
     least = bits[0]
     for i in range(count):
         least = min(least, bits[i])
     limit = np.int64(least).view(np.float64) * (1 + TIE)
-    first, equals = count, 0
+    first, equals = _NONE, 0
     for i in range(count):
+        rank_and_place = ranks[i] << 32 | i
         equals += costs[i] <= limit
-        first = min(first, i if costs[i] <= limit else count)
-    return first, equals, limit
+        first = min(first, rank_and_place if costs[i] <= limit else _NONE)
+    return first & 0xFFFFFFFF, equals
 
 
 @njit(cache=True, nogil=True)

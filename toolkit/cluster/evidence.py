@@ -96,7 +96,9 @@ def k_evidence(sweep: Sweep, *, references: int = 50, seed: int = 0) -> KEvidenc
         "gap": first_gap_peak(curves),
     }
     picks = pd.DataFrame({"k": pd.Series(chosen, dtype="Int64"), "rule": {name: _RULES[name] for name in chosen}})
-    return KEvidence(curves, picks.rename_axis("index"), (*embedded.notes, *_caveats(sweep, method, values, picks)))
+    return KEvidence(
+        curves, picks.rename_axis("index"), (*embedded.notes, *_caveats(sweep, method, values, curves, picks))
+    )
 
 
 def _next_split(sweep: Sweep, values: np.ndarray, k: int, codes: np.ndarray, seed: int) -> tuple[float, float]:
@@ -115,12 +117,16 @@ def _next_split(sweep: Sweep, values: np.ndarray, k: int, codes: np.ndarray, see
     return duda_hart(values[clusters[best]], weights[clusters[best]], fits[best].labels[0].astype(np.intp))
 
 
-def _caveats(sweep: Sweep, method: str, values: np.ndarray, picks: pd.DataFrame) -> list[str]:
+def _caveats(sweep: Sweep, method: str, values: np.ndarray, curves: pd.DataFrame, picks: pd.DataFrame) -> list[str]:
     notes = []
     if undecided := [heading(name) for name in picks.index[picks["k"].isna()]]:
         notes.append(f"No k in the sweep meets the rule of {listed(undecided)}.")
     if edge := [heading(name) for name in picks.index[picks["k"].isin([sweep.partitions.columns[-1]])]]:
         notes.append(f"The pick of {listed(edge)} is the largest k tried, so a longer sweep might move it.")
+    if pd.notna(first := picks.loc["gap", "k"]):
+        peak = curves["gap"].idxmax()
+        if peak > first and curves["gap"][peak] - curves["gap"][first] > 2 * curves["gap_se"][peak]:
+            notes.append(f"The gap first levels off at k = {first}, but is clearly higher at k = {peak}.")
     if method != sweep.method:
         notes.append("The gap statistic is that of k-means on the same rows.")
     if any(len(np.unique(column)) == 2 for column in values.T):

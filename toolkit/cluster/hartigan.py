@@ -11,9 +11,9 @@ from numba import njit
 from toolkit.cluster.geometry import squared_distances
 from toolkit.cluster.restarts import draw_seeds
 
-_WATCHED = 1.5  # a row is watched while its second-best cluster costs less than this many times its own
+_WATCHED = 2.0  # a row is watched while its second-best cluster costs less than this many times its own
 _GAIN = 1 - 1e-11  # a move must gain more than rounding could
-_PASSES = 12  # over the watched rows, before all rows are looked at again
+_PASSES = 6  # over the watched rows, before all rows are looked at again
 _MOST_ROUNDS = 10_000  # only rows that differ by rounding alone could go on for so long
 
 
@@ -77,7 +77,7 @@ def _descend(points: np.ndarray, columns: np.ndarray, weights: np.ndarray, label
     for cluster in range(k):
         for j in range(d):
             centres[cluster, j] /= mass[cluster]
-    own, rival_cost, rival, watched = np.empty(n), np.empty(n), np.zeros(n, np.int64), np.empty(n, np.int64)
+    own, rival_cost, rival, watched = np.empty(n), np.empty(n), np.zeros(n, np.uint32), np.empty(n, np.uint32)
     for _ in range(_MOST_ROUNDS):
         _find_rivals(columns, weights, labels, centres, mass, own, rival, rival_cost)
         count, can_gain = 0, False

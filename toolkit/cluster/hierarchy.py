@@ -14,7 +14,7 @@ from toolkit.cluster.validation import validate
 from toolkit.measures.space import Space
 
 if TYPE_CHECKING:
-    pass
+    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, eq=False, repr=False)

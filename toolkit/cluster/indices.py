@@ -44,7 +44,8 @@ def duda_hart(values: np.ndarray, weights: np.ndarray, halves: np.ndarray) -> tu
     Repeats of a row are no further evidence, so the critical value takes the effective number of rows.
     """
     whole = sum_of_squares(values, weights)
-    rows, columns = weights.sum() ** 2 / np.square(weights).sum(), max(1, np.count_nonzero(np.ptp(values, axis=0)))
+    rows = weights.sum() ** 2 / np.square(weights).sum()
+    columns = int(np.count_nonzero(np.ptp(values, axis=0))) or 1
     spread = np.sqrt(2 * (1 - 8 / (np.pi**2 * columns)) / (rows * columns))
     ratio = sum_of_squares(values, weights, halves) / whole if whole else 1.0
     return ratio, float(1 - 2 / (np.pi * columns) - _DUDA_HART_Z * spread)

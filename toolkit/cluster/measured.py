@@ -9,7 +9,9 @@ import pandas as pd
 from toolkit.cluster.geometry import cluster_means
 from toolkit.cluster.sweep import Sweep
 from toolkit.core.rows import Data, as_frame
-from toolkit.measures.space import Space, blocks
+from toolkit.measures.space import Space
+
+_PAIRS_AT_ONCE = 20_000_000  # of a new row and a fitted one
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,8 +32,10 @@ class MeasuredSweep(Sweep):
         known = {_key(row): code for row, code in zip(self.rows.values, codes, strict=True)}
         placed = np.array([known.get(_key(row), -1) for row in values])
         unseen = np.flatnonzero(placed < 0)
-        for block in blocks(len(unseen), max(1, len(codes) // 16)):
-            placed[unseen[block]] = self._costs(frame.iloc[unseen[block]], k).argmin(axis=1)
+        step = max(1, _PAIRS_AT_ONCE // len(codes))
+        for start in range(0, len(unseen), step):
+            block = unseen[start : start + step]
+            placed[block] = self._costs(frame.iloc[block], k).argmin(axis=1)
         return pd.Series(placed + 1, index=frame.index, name="cluster")
 
     @abstractmethod

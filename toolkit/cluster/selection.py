@@ -1,7 +1,7 @@
 """The sums of the m smallest pairwise distances, for many m at once, without sorting or storing the distances.
 
 A histogram says which bin holds the m-th distance. Each further pass over the pairs splits only those bins, until
-what is left to guess is less than rounding. One such pass is nearly always enough.
+each sum is certain to ten digits. One such pass is nearly always enough.
 """
 
 import numpy as np
@@ -10,8 +10,9 @@ from numba import njit
 from toolkit.cluster.tiles import Pairs
 from toolkit.core.parallel import run_tasks
 
-_COARSE, _FINE = 16_384, 512  # bins in the first histogram, and in each split of a bin
-_TOLERANCE = 1e-12
+_COARSE, _FINE = 16_384, 1_024  # bins in the first histogram, and in each split of a bin
+_TOLERANCE = 1e-10  # the most by which a sum may be out, relatively
+_SAMPLE_TOLERANCE = 1e-5  # far below the error of sampling, and it spares the second pass
 _WEIGHT, _SUM, _LOW, _HIGH = range(4)  # what a bin records of the distances in it
 
 
@@ -37,6 +38,7 @@ def pooled(histograms: list[np.ndarray]) -> np.ndarray:
 
 def smallest_sums(pairs: Pairs, bins: np.ndarray, scale: float, counts: np.ndarray) -> np.ndarray:
     """The sum of the `counts` smallest distances, given the histogram of all pairs that `tally` made."""
+    tolerance = _TOLERANCE if pairs.sample is None else _SAMPLE_TOLERANCE
     while True:
         bins = bins[bins[:, _WEIGHT] > 0]
         weight, total, low, high = bins.T
@@ -45,13 +47,14 @@ def smallest_sums(pairs: Pairs, bins: np.ndarray, scale: float, counts: np.ndarr
         spare = weight_to[at] - counts
         sums = total_to[at] - spare * total[at] / weight[at]
         doubt = np.minimum(spare, weight[at] - spare) * (high[at] - low[at])
-        unsettled = np.unique(at[doubt > _TOLERANCE * sums])
+        unsettled = np.unique(at[doubt > tolerance * sums])
         if not len(unsettled):
             return np.asarray(sums)
         tasks = [(pairs, share, scale, low[unsettled], high[unsettled]) for share in pairs.shares()]
         parts = pooled(run_tasks(_split_bins, tasks, "C-index"))
         bins[unsettled, _WEIGHT] = 0
-        bins = np.insert(bins, np.repeat(unsettled, _FINE), parts, axis=0)
+        filled = parts[:, _WEIGHT] > 0
+        bins = np.insert(bins, np.repeat(unsettled, _FINE)[filled], parts[filled], axis=0)
 
 
 @njit(cache=True, nogil=True)

@@ -1,5 +1,6 @@
 """The result of one algorithm over a range of k."""
 
+from abc import abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -50,9 +51,9 @@ class Sweep(Result):
         check_choice(f"k of this {heading(self.method)} fit", k, list(self.partitions.columns))
         return self.partitions[k].to_numpy()
 
+    @abstractmethod
     def place(self, new_rows: Data, k: int) -> pd.Series:
         """The cluster of each new row among those fitted for `k`. The fit itself does not change."""
-        raise NotImplementedError
 
     def measured(self) -> Space:
         """The distinct rows with the distances by which their clusters are judged."""
@@ -109,7 +110,7 @@ class Sweep(Result):
         from toolkit.plot.silhouettes import silhouette_profile
 
         clusters = self.partition(self.best() if k is None else k)
-        if clusters.max() == 1:
+        if clusters.min() == clusters.max():
             raise InputError("Silhouette widths need at least 2 clusters. Choose a larger k.")
         return silhouette_profile(silhouette_widths(self.measured(), clusters), clusters, self.rows.weights, ax)
 

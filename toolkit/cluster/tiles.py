@@ -15,7 +15,7 @@ from toolkit.measures.space import Space
 MATRIX_UP_TO = 15_000  # distinct rows, for the methods that hold all their distances: 1.8 GB
 
 _COPIES_UP_TO = 5_000  # distinct rows, for each worker to hold a matrix of its own: 200 MB
-_WIDTH = 64  # anchors in a tile
+_WIDTH = 128  # anchors in a tile
 _PAIRS_PER_TASK = 6_000_000
 _MOST_TASKS = 48
 
@@ -92,6 +92,5 @@ def room_for_matrices(rows: int) -> AbstractContextManager[None]:
 def _fill(tile: np.ndarray, points: np.ndarray, columns: np.ndarray) -> None:
     for j in range(len(points)):
         squared_distances(columns, points[j], tile.shape[1], tile[j])
-    flat = tile.ravel()
-    for i in range(len(flat)):
-        flat[i] = np.sqrt(flat[i])
+        for i in range(tile.shape[1]):
+            tile[j, i] = np.sqrt(tile[j, i])

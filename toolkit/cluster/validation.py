@@ -62,8 +62,8 @@ def validate(space: Space, partitions: pd.DataFrame, seed: int) -> tuple[pd.Data
 
 
 def silhouette_widths(space: Space, clusters: np.ndarray) -> np.ndarray:
-    """The width of each distinct row, given its cluster numbered from 1."""
-    pairs, codes = _sorted_pairs(space, clusters[:, None] - 1)
+    """The width of each distinct row, given its cluster."""
+    pairs, codes = _sorted_pairs(space, pd.factorize(clusters)[0][:, None])
     return np.asarray(_survey(pairs, codes)[0][np.argsort(pairs.rows), 0])
 
 
