@@ -15,7 +15,7 @@ import toolkit as tk
 K = range(2, 36)
 RESTARTS = 500
 PEER_K = (2, 5, 10, 16, 22, 28, 35)
-PEER_STARTS = 8
+PEER_STARTS = 5
 
 
 def on_seats() -> list[Comparison]:
@@ -43,7 +43,7 @@ def _compared(table: pd.DataFrame, description: str, target: float) -> Compariso
         f"every k and divided by {cpu_count()} cores; its best fit is the best of those {PEER_STARTS}"
     )
     return Comparison(
-        "mixture", description, seconds, each_start.sum() * RESTARTS / cpu_count(), target, quality, effort
+        "mixture", description, seconds, float(each_start.sum()) * RESTARTS / cpu_count(), target, quality, effort
     )
 
 

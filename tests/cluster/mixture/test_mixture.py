@@ -222,3 +222,8 @@ def test_shows_itself_and_plots(fitted):
     fit = fitted[2]
     assert "BIC picks k = 3" in fit._repr_html_()
     assert fit.plot().get_ylabel() == "BIC"
+
+
+def test_categories_are_equally_far_apart_when_the_clusters_are_judged():
+    table = pd.DataFrame({"sector": ["bank", "mine", "shop"] * 4})
+    np.testing.assert_allclose(tk.mixture(table, 1).measured().distances(), np.sqrt(2) * (1 - np.eye(3)))

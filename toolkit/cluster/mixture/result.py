@@ -1,6 +1,6 @@
 """Mixtures over a range of k."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from toolkit.cluster.mixture.components import Components, posteriors_of
 from toolkit.cluster.sweep import Sweep
 from toolkit.core.errors import InputError, check_choice
 from toolkit.core.rows import Data, as_frame
-from toolkit.measures.space import Space
+from toolkit.measures.space import Space, measure_space
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -75,6 +75,16 @@ class Mixture(Sweep):
     def partition(self, k: int) -> np.ndarray:
         self._fit(k)
         return super().partition(k)
+
+    def measured(self) -> Space:
+        """Euclidean distances, in which a text column counts as an indicator for each of its categories."""
+        parts = [
+            x[:, None] == np.arange(len(column.categories)) if column.kind == "nominal" else x
+            for column, x in zip(self.columns, self.rows.values.T, strict=True)
+        ]
+        values = np.column_stack(parts).astype(float)
+        rows = replace(self.rows, values=values, columns=pd.RangeIndex(values.shape[1]))
+        return replace(measure_space(values[:1]), rows=rows)
 
     def _fit(self, k: int | None) -> Components:
         k = self.best() if k is None else k

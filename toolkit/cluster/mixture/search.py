@@ -19,10 +19,11 @@ from toolkit.core.rows import Rows
 
 _STARTS_PER_FINALIST = 50
 _FINALIST_TOLERANCE = 1e-7
-_WINNER_TOLERANCE = 1e-13
+_WINNER_TOLERANCE = 1e-10
+_PLAIN_TOLERANCE = 1e-13  # without leaps, small gains can go on for much longer
 _MOST_ROUNDS = 5000
 _STARTS_PER_LAST_ROUND = 2
-_MOST_LAST_ROUNDS = 50
+_MOST_LAST_ROUNDS = 150
 _PASSES_PER_START = 80
 _TASK_PRODUCTS = 4e9  # rows x terms x components x passes: a few tenths of a second
 _MOST_BYTES = 4e9
@@ -115,7 +116,7 @@ def _finish(problem: Problem, structure: str, k: int, seed: int, reached: np.nda
             _, state = finalists.pop(0)
             score, converged = _converge(problem, setting, state, _WINNER_TOLERANCE, leap=True)
             if np.isfinite(score) and (rounds := min(len(reached) // _STARTS_PER_LAST_ROUND, _MOST_LAST_ROUNDS)):
-                # The parameters still move after the likelihood's digits have stopped, enough to tip a borderline row.
+                # The parameters still move when the likelihood has all but stopped, enough to tip a borderline row.
                 score, _ = converge(*setting, state, Pace(-np.inf, rounds, leap=True, precise=True))
             if np.isfinite(score):
                 return Outcome(structure, k, state, score, collapsed, converged)
@@ -129,7 +130,7 @@ def _from_partition(problem: Problem, structure: str, shares: np.ndarray) -> Out
     terms, weights = problem.double[: state.moments.shape[1], : problem.rows], problem.double[-1, : problem.rows]
     state.moments[:] = (shares * weights) @ terms.T
     # A leap might land in another basin than the one that this start leads to.
-    score, converged = _converge(problem, _setting(problem, structure, k), state, _WINNER_TOLERANCE, leap=False)
+    score, converged = _converge(problem, _setting(problem, structure, k), state, _PLAIN_TOLERANCE, leap=False)
     if np.isfinite(score):
         return Outcome(structure, k, state, score, 0, converged)
     return Outcome(structure, k, None, np.nan, 1, True)
