@@ -2,12 +2,14 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, ndtri
+from scipy.special import stdtr, stdtrit
 
+from toolkit.core.errors import listed
 from toolkit.counts.design import INTERCEPT, Design
 from toolkit.counts.identify import gram, independent_columns, null_space
 from toolkit.counts.newton import MOST_ALPHA, Point
 from toolkit.counts.sample import Sample
+from toolkit.counts.sandwich import effective_number
 
 # why a term has no estimate: how a sentence says so
 REASONS = {
@@ -16,6 +18,8 @@ REASONS = {
     "separated": "the estimate is infinite, since rows at the lowest count are predicted perfectly",
     "unbounded": "the dispersion grows without limit (the log-series distribution); the other terms are unaffected",
 }
+# Effective numbers of groups behind a coefficient: with fewer, its clustered error means nothing; with more, z is normal.
+_LEAST_GROUPS, _AMPLE_GROUPS = 2.5, 30
 
 
 def missing_terms(point: Point, design: Design) -> dict[str, str]:
@@ -40,29 +44,40 @@ def missing_terms(point: Point, design: Design) -> dict[str, str]:
     return reasons
 
 
-def coefficient_table(point: Point, sample: Sample, missing: dict[str, str]) -> pd.DataFrame:
+def coefficient_table(point: Point, sample: Sample, missing: dict[str, str]) -> tuple[pd.DataFrame, list[str]]:
+    """The table, and notes on the terms that rest on few groups."""
     names = pd.Index(sample.design.names, name="term")
-    coef, se = np.full((2, len(names)), np.nan)
+    coef, variance, groups = np.full((3, len(names)), np.nan)
     if point.estimate.converged:
         change = sample.design.to_raw_units()
         exists = ~names.isin(missing)
         coef[exists] = (change @ point.estimate.coefficients)[exists]
-        se[exists] = np.sqrt(_variances(point, sample, change[exists][:, point.estimate.used]))
-    margin = ndtri(0.975) * se
+        variance[exists], groups[exists] = _variances(point, sample, change[exists][:, point.estimate.used])
+    lone, few = groups < _LEAST_GROUPS, (groups >= _LEAST_GROUPS) & (groups < _AMPLE_GROUPS)
     with np.errstate(all="ignore"):
-        z = coef / se
-        columns = {"coef": coef, "se": se, "z": z, "p": 2 * ndtr(-np.abs(z))}
-        return pd.DataFrame(columns | {"low": coef - margin, "high": coef + margin, "rate_ratio": np.exp(coef)}, names)
+        se = np.where(lone, np.nan, np.sqrt(variance))
+        df = np.where(few, groups - 1, np.inf)
+        widened = se * np.sqrt(1 + 1 / df)  # G / (G - 1), for the groups that count
+        margin = stdtrit(df, 0.975) * widened
+        columns = {"coef": coef, "se": se, "z": coef / se, "p": 2 * stdtr(df, -np.abs(coef) / widened)}
+        table = pd.DataFrame(columns | {"low": coef - margin, "high": coef + margin, "rate_ratio": np.exp(coef)}, names)
+    notes = [
+        (lone, f"No standard error for {listed(names[lone])}: the estimate rests on one or two groups."),
+        (few, f"Few groups inform {listed(names[few])}, so p and the interval there come from Student's t."),
+    ]
+    return table, [note for flags, note in notes if flags.any()]
 
 
-def _variances(point: Point, sample: Sample, change: np.ndarray) -> np.ndarray:
-    """Of the combinations of used coefficients that the rows of `change` hold."""
+def _variances(point: Point, sample: Sample, change: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each row of `change`, a combination of the used coefficients: its variance and effective number of groups."""
     used = change.shape[1]
     response = np.linalg.inv(point.information)[:, :used] @ change.T
     if not sample.groups:
-        return np.diag(change @ response[:used])
+        return np.diag(change @ response[:used]), np.full(len(change), np.inf)
+    dependence = sample.dependence()
     influence = point.matrix @ response[:used]
+    groups = effective_number(dependence.coarse.sums(influence**2 * (point.weights * point.rows.slope)[:, None]))
     influence *= (point.weights * point.rows.score)[:, None]
     if point.dispersed is not None:
         influence += np.outer(point.weights * point.dispersed.score, response[-1])
-    return sample.dependence().variances(influence)
+    return dependence.variances(influence), groups

@@ -42,7 +42,7 @@ class Dispersion(Result):
         return " ".join([finding, *self.notes])
 
     def overview(self) -> pd.DataFrame:
-        return pd.DataFrame({"ratio": [self.ratio], "se": self.se, "z": self.z, "p": self.p})
+        return pd.DataFrame({"ratio": self.ratio, "se": self.se, "z": self.z, "p": self.p}, [self.tested])
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         from toolkit.plot.counts import dispersion_plot
@@ -54,7 +54,7 @@ class Dispersion(Result):
 class Frequencies(Result):
     table: pd.DataFrame  # by count: observed, fitted. The last row holds that count or more.
     outcome: str
-    unit: str  # what the table counts: "rows" or "weighted rows"
+    unit: str  # what the table counts: "rows", "weighted rows" or, say, "directors"
     notes: tuple[str, ...]
 
     def summary(self) -> str:
@@ -69,12 +69,12 @@ class Frequencies(Result):
 
     def overview(self) -> pd.DataFrame:
         counts = [*map(str, self.table.index[:-1]), f"{self.table.index[-1]}+"]
-        return self.table.round(1).set_axis(pd.Index(counts, name=self.outcome))
+        return self.table.round().set_axis(pd.Index(counts, name=self.outcome))
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         from toolkit.plot.counts import frequency_plot
 
-        return frequency_plot(self.overview(), self.unit, ax)
+        return frequency_plot(self.table.set_axis(self.overview().index), self.unit, ax)
 
 
 def dispersion_test(sample: Sample, outcome: str, truncated: bool, shift: int | None) -> Dispersion:
@@ -112,7 +112,7 @@ def fitted_frequencies(point: Point, sample: Sample, outcome: str, shift: int, m
     fitted[top] = max(problem.weights.sum() - fitted.sum(), 0)
     observed = np.bincount(np.minimum(sample.outcome.astype(np.intp), top), problem.weights, top + 1)
     table = pd.DataFrame({"observed": observed, "fitted": fitted}).rename_axis("count").iloc[floor:]
-    return Frequencies(table, outcome, "rows" if sample.weights is None else "weighted rows", tuple(_repeats(sample)))
+    return Frequencies(table, outcome, _unit(sample), tuple(_repeats(sample)))
 
 
 def inflation_factors(sample: Sample) -> pd.DataFrame:
@@ -145,6 +145,15 @@ def _excess_variance(point: Point, sample: Sample) -> tuple[float, float]:
     result = model.fit(**errors)
     sampling_variance = float(result.cov_params()[0, 0])
     return float(result.params[0]), np.sqrt(sampling_variance) if sampling_variance > 1e-20 else np.nan
+
+
+def _unit(sample: Sample) -> str:
+    if sample.weights is None:
+        return "rows"
+    for column, codes in sample.groups.items():
+        if column.endswith("_id") and np.allclose(np.bincount(codes, sample.weights), 1):
+            return f"{column.removesuffix('_id')}s"
+    return "weighted rows"
 
 
 def _repeats(sample: Sample) -> list[str]:

@@ -7,6 +7,11 @@ the information and D = sum(w g dmean/dparameters), its influence is
     u = w (g e - D' H^-1 s) / sum(w g)
 
 in any family. For Poisson s = x e, which makes u = w a e / sum(w g), with a the part of g that the regressors leave.
+
+The variance is the two-way clustered sum of u. Four corrections, which vanish as a cluster grows, keep it honest in a
+small one: the gap itself is taken out of the residuals, and each firm's sum is raised for its leverage; the variance
+is drawn a little towards the whole market's; the reference is Student's t on the effective number of firms; and p is
+never below what a sign test on the cluster's firms could give.
 """
 
 from dataclasses import dataclass
@@ -16,22 +21,23 @@ from scipy.special import stdtr
 
 from toolkit.counts.identify import gram
 from toolkit.counts.newton import Point
-from toolkit.counts.sandwich import Dependence, Grouping
+from toolkit.counts.sandwich import Dependence, Grouping, effective_number
 
 LEVEL = 0.05
-LEAST_FIRMS = 5
+LEAST_FIRMS = 6  # five firms all fall on one side of their prediction once in 16 times, which is more than 5%
 LEAST_EFFECTIVE_FIRMS = 3.0
-_POOLED_FIRMS = 10.0  # the variance of the whole market counts as much as that of this many of the cluster's firms
+# Counts are skewed, so a few firms with no busy director show a low mean and a low variance together. Against that,
+# the market's variance counts as this many firms. More would mislead where a cluster's spread differs from the rest.
+_POOLED_FIRMS = 3.0
 
 
 @dataclass(frozen=True, eq=False)
 class Gaps:
-    """Each is (clusters,). The last four are NaN where there is no test."""
+    """Each is (clusters,). The last three are NaN where there is no test."""
 
     gap: np.ndarray
     firms: np.ndarray
     absorbed: np.ndarray  # flags: the regressors span the cluster's indicator
-    effective_firms: np.ndarray
     se: np.ndarray
     df: np.ndarray
     p: np.ndarray
@@ -51,23 +57,26 @@ def gap_test(point: Point, clusters: Grouping, dependence: Dependence) -> Gaps:
     inverse = np.linalg.inv(point.information if canonical else gram(matrix, precision))
     unexplained = member - matrix @ (inverse @ shifts)  # a
     influence = unexplained * residuals[:, None] if canonical else _influence(point, clusters, member, shifts)
-    absorbed = precision @ unexplained**2 <= 1e-9 * clusters.sums(precision) + 1e-300
+    evidence = precision[:, None] * unexplained**2  # what each row can say about each gap
+    absorbed = evidence.sum(axis=0) <= 1e-9 * clusters.sums(precision) + 1e-300
 
-    # The fit leans towards each firm and shrinks its residuals, by its leverage (Bell and McCaffrey 2002).
-    pull = firms.sums(weighted)
-    leverage = ((pull @ inverse) * pull).sum(axis=1) / np.maximum(firms.sums(precision), 1e-300)
-    own = (1 / np.maximum(1 - leverage, 0.1)) @ firms.sums(influence) ** 2
+    with np.errstate(invalid="ignore", divide="ignore"):  # an absorbed cluster gives 0 / 0
+        shares = evidence / evidence.sum(axis=0)
+        influence -= shares * influence.sum(axis=0)
+        # A fit leans towards each firm and shrinks its residuals, by its leverage (Bell and McCaffrey 2002).
+        pull = firms.sums(weighted)
+        leverage = ((pull @ inverse) * pull).sum(axis=1) / np.maximum(firms.sums(precision), 1e-300)
+        own = (firms.sums(influence) ** 2 / np.maximum(1 - leverage[:, None] - firms.sums(shares), 0.1)).sum(axis=0)
 
-    expected = _expected_variances(unexplained, residuals, np.sqrt(precision), firms)
-    pooled = expected.sum(axis=0)
-    firm_counts = np.count_nonzero(firms.sums(member), axis=0)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        effective = np.where(absorbed, np.nan, pooled**2 / (expected**2).sum(axis=0))
-        testable = (firm_counts >= LEAST_FIRMS) & (effective >= LEAST_EFFECTIVE_FIRMS) & (own > 1e-20 * total**2)
-        df = np.where(testable, effective + _POOLED_FIRMS, np.nan)
-        variance = (effective * own + _POOLED_FIRMS * pooled) / df
-        se = np.sqrt(variance + np.maximum(np.diag(dependence.across(influence)), 0)) / total
-        return Gaps(gap, firm_counts, absorbed, effective, se, df, 2 * stdtr(df, -np.abs(gap) / se))
+        expected = _expected_variances(unexplained, residuals, np.sqrt(precision), firms)
+        effective, firm_counts = effective_number(expected), np.count_nonzero(firms.sums(member), axis=0)
+        testable = ~absorbed & (firm_counts >= LEAST_FIRMS) & (effective >= LEAST_EFFECTIVE_FIRMS)
+        df = np.where(testable & (own > 1e-20 * total**2), effective - 1 + _POOLED_FIRMS, np.nan)
+        by_firm = ((effective - 1) * own + _POOLED_FIRMS * expected.sum(axis=0)) / df
+        # The directors' part is a difference, which chance can make so negative that it cancels the firms'.
+        se = np.sqrt(np.maximum(by_firm + np.diag(dependence.across(influence)), by_firm / 2)) / total
+        p = np.maximum(2 * stdtr(df, -np.abs(gap) / se), 0.5 ** (firm_counts - 1.0))
+    return Gaps(gap, firm_counts, absorbed, se, df, p)
 
 
 def _influence(point: Point, clusters: Grouping, member: np.ndarray, shifts: np.ndarray) -> np.ndarray:

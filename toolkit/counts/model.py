@@ -127,10 +127,12 @@ def count_model(
     sample = Sample(
         read_design(terms, data), compact(counts.to_numpy()), read_weights(weights, data), read_groups(cluster, data)
     )
+    if counts.name in sample.design.names:
+        raise InputError(f"{counts.name!r} is both the outcome and a term. Take it out of the terms.")
     with single_threaded_blas():
         point = maximise(sample.problem(family, shift))
         dropped = missing_terms(point, sample.design)
-        table = coefficient_table(point, sample, dropped)
+        table, error_notes = coefficient_table(point, sample, dropped)
         log_likelihood = point.value - float(point.weights @ gammaln(point.problem.counts + 1))
     estimate = point.estimate
     return CountFit(
@@ -139,7 +141,7 @@ def count_model(
         log_likelihood=log_likelihood if estimate.converged else np.nan,
         alpha=estimate.alpha if estimate.converged and estimate.alpha < MOST_ALPHA else np.nan,
         dropped=dropped,
-        notes=_notes(point, sample, dropped),
+        notes=(*_notes(point, sample, dropped), *error_notes),
         outcome=str(counts.name),
         family=family,
         shift=int(shift),

@@ -6,6 +6,11 @@ import numpy as np
 from scipy import sparse
 
 
+def effective_number(variances: np.ndarray) -> np.ndarray:
+    """(groups, columns) to (columns,): how many equal groups would give a total's variance as reliably."""
+    return variances.sum(axis=0) ** 2 / (variances**2).sum(axis=0)
+
+
 class Grouping:
     """A division of the rows into groups numbered 0, 1, ..."""
 

@@ -52,7 +52,9 @@ class Seats:
             donors = rng.permutation(self.firm_rows)[firms]
         problem = self.problem
         if self.of_firm[1:].any():
-            problem = replace(problem, matrix=np.where(self.of_firm, problem.matrix.take(donors, 0), problem.matrix))
+            matrix = problem.matrix.take(donors, axis=0)
+            np.copyto(matrix, problem.matrix, where=~self.of_firm)
+            problem = replace(problem, matrix=matrix)
         firm_rows = np.empty_like(self.firm_rows)
         firm_rows[dependence.coarse.codes] = np.arange(len(firms))
         clusters = Grouping(self.clusters.codes[donors])

@@ -77,6 +77,7 @@ def placebo_plot(by_cluster: pd.DataFrame, level: float, ax: Axes | None = None)
         ax.plot(rates["t_test"].to_numpy(), rows, label=f"Plain t-test, placebo {kind}", mfc="white", **style)
     for row in np.flatnonzero(by_cluster["draws"].groupby("cluster").sum()[clusters] == 0):
         ax.annotate("not testable", (0, row), (4, 0), textcoords="offset points", va="center", color=MUTED, fontsize=9)
+    ax.tick_params(axis="y", length=0, pad=7)
     ax.set(xlabel="Shuffles in which the test finds a gap", xlim=(0, None), ylim=(len(clusters) - 0.5, -0.5))
     ax.set_yticks(range(len(clusters)), [cluster_label(name) for name in clusters])
     ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
