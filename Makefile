@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-READY := .venv/.ready
+READY := .venv/.compiled
 
 .PHONY: report test lint lab reports taiwan bench lock
 
@@ -35,7 +35,12 @@ bench: $(READY)
 lock:  ## needs uv
 	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --no-header --no-annotate -q -o requirements.lock
 
-$(READY): requirements.lock pyproject.toml
+# numba notices an edit only in the file of the kernel that it loads, and not in the kernels which that one calls.
+$(READY): .venv/.installed $(shell grep -rl --include='*.py' numba toolkit)
+	find toolkit -name '*.nb[ic]' -delete
+	touch $@
+
+.venv/.installed: requirements.lock pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --no-deps --requirement requirements.lock
 	$(BIN)/python -m pip install --quiet --no-deps --editable .

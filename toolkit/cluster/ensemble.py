@@ -123,6 +123,8 @@ def sweep(
         from toolkit.cluster.kmeans import kmeans as function
     else:
         from toolkit.cluster.kmedoids import kmedoids as function
+
+        options = {"restarts": plan.medoid_restarts}
     return run(function, scaled, plan.k, measure=plan.measure, seed=seed, **options)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from toolkit.cluster.ensemble import ensemble
-from toolkit.cluster.plan import Plan
+from toolkit.cluster.plan import Plan, index_name
 from toolkit.cluster.shuffle import at_most_units, shuffled_columns, unit_codes
 from toolkit.core.display import Result, heading
 from toolkit.core.errors import InputError, check_choice, check_count
@@ -31,14 +31,17 @@ class NoiseBands(Result):
     whole: bool  # False if those were a random part of the data
 
     @property
-    def p(self) -> float:
-        """The share of trials, the real one among them, that separate their clusters at least as well as it does."""
-        separation = self._separation()
-        return float((separation >= separation[0]).mean())
+    def beats_noise(self) -> bool:
+        """Whether the real data's best silhouette, at any k, is above those of 95% of the shuffles."""
+        return self._stands_out(self._separation().max(axis=1))
 
     @property
-    def beats_noise(self) -> bool:
-        return self.p <= max(0.05, 1 / (self.shuffles + 1))
+    def leaves_band(self) -> bool:
+        """The weaker claim that at some k it lies above the shuffles at that k, allowing for the search over k.
+
+        The two differ where a rare 0/1 column gives noise a high silhouette at k = 2, by splitting off its few rows.
+        """
+        return self._stands_out(self._standardised().max(axis=1))
 
     def band(self, algorithm: str, index: str) -> pd.DataFrame:
         """By k: the real data's value at the same effort, and the lowest and highest over the shuffles."""
@@ -54,19 +57,24 @@ class NoiseBands(Result):
         return self.band(algorithm, index) if drawn and (self.whole or index != "bic") else None
 
     def verdict(self) -> str:
-        separation = self._separation()
-        shuffled = separation.drop(0)
-        name = "silhouette" if self._judge() == "silhouette" else "BIC"
-        real, low, high = (
-            f"{v:.2f}" if name != "BIC" else f"{-v:,.0f}" for v in (separation[0], *shuffled.agg(["min", "max"]))
-        )
-        finding = (
-            "are better separated than" if self.beats_noise else "do not beat noise: they are no better separated than"
-        )
-        return (
-            f"The clusters {finding} those found in shuffled data "
-            f"(best {name} {real}, against {low} to {high} in {self.shuffles} shuffles)."
-        )
+        separation, name = self._separation(), index_name(self._judge())
+
+        def against(values: pd.Series) -> str:
+            figures = values[0], *values.drop(0).agg(["min", "max"])
+            shown = [f"{value:.2f}" for value in figures] if name != "BIC" else [f"{-v:,.0f}" for v in figures]
+            return "{}, against {} to {}".format(*shown)
+
+        best = f"best {name} {against(separation.max(axis=1))} in {self.shuffles} shuffles"
+        if self.beats_noise:
+            return f"The clusters are better separated than those found in shuffled data ({best})."
+        verdict = f"The clusters do not beat noise: shuffled data gives clusters at least as well separated ({best})."
+        if self.leaves_band:
+            where = self._standardised().loc[0].idxmax()
+            verdict += (
+                f" At k = {where[1]} the real data does lie beyond the shuffles ({against(separation[where])}), "
+                "which correlated features alone can bring about."
+            )
+        return verdict
 
     def summary(self) -> str:
         part = "" if self.whole else f", on a random {self.units:,} of the firms or rows"
@@ -106,10 +114,18 @@ class NoiseBands(Result):
     def _judge(self) -> str:
         return "silhouette" if (self.curves["index"] == "silhouette").any() else "bic"
 
-    def _separation(self) -> pd.Series:
-        """One statistic a trial, fixed in advance, so that the verdict is one test and not the best of several."""
+    def _separation(self) -> pd.DataFrame:
+        """Trials by (algorithm, k), higher being better. One index, fixed in advance, gives the verdict."""
         curves = self.curves[self.curves["index"] == self._judge()]
-        return (curves["value"] * (-1 if self._judge() == "bic" else 1)).groupby(curves["trial"]).max()
+        values = curves.pivot(index="trial", columns=["algorithm", "k"], values="value")
+        return -values if self._judge() == "bic" else values
+
+    def _standardised(self) -> pd.DataFrame:
+        separation = self._separation()
+        return ((separation - separation.mean()) / separation.std()).fillna(0)
+
+    def _stands_out(self, by_trial: pd.Series) -> bool:
+        return bool((by_trial >= by_trial[0]).mean() <= max(0.05, 1 / len(by_trial)))
 
 
 def noise_bands(

@@ -40,6 +40,11 @@ class Plan:
             check_choice("input to the consensus", name, INPUTS)
 
     @property
+    def medoid_restarts(self) -> int:
+        """A start of k-medoids costs some forty of k-means, and seldom ends in a poor optimum."""
+        return min(self.restarts, 20)
+
+    @property
     def algorithms(self) -> list[str]:
         return list(dict.fromkeys(name.partition(":")[0] for name in self.inputs))
 

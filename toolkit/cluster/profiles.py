@@ -1,5 +1,6 @@
 """What is typical of each cluster, in the data's own units, and a name that says so."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from toolkit.core.display import Result, capitalised, heading, number
+from toolkit.core.display import Result, capitalised, heading, in_words, short_number
 from toolkit.core.errors import listed
 from toolkit.core.rows import Data, aligned, as_frame
 
@@ -15,8 +16,15 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MARKED = 0.5  # a mean z-score that earns a word in the name
-_MOST, _FEW = 0.75, 0.1  # shares at which a cluster as a whole has, or lacks, a 0/1 trait
+_MOST, _COMMON, _FEW = 0.75, 0.4, 0.1  # shares of a 0/1 trait
 _CATEGORIES_SHOWN = 6
+_COMMON_TRAITS = {
+    r"((firm|company) )?(size|market (value|cap\w*)|(total )?assets|(paid in|share) capital)( \w{1,3})*": (
+        "small",
+        "large",
+    ),
+    r"((firm|company) )?age": ("young", "old"),
+}
 
 
 @dataclass(frozen=True)
@@ -27,7 +35,16 @@ class Wording:
     traits: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     def phrase(self, column: Any) -> str:
-        return self.labels.get(column) or str(column).replace("_", " ")
+        return self.labels.get(column) or in_words(column)
+
+    def extremes(self, column: Any, among: Sequence[Any]) -> Sequence[str]:
+        """The words for a low and a high value. "Small" or "young" must not be able to mean two columns."""
+        if column in self.traits:
+            return self.traits[column]
+        for pattern, words in _COMMON_TRAITS.items():
+            if [name for name in among if re.fullmatch(pattern, in_words(name).lower())] == [column]:
+                return words
+        return f"low {self.phrase(column)}", f"high {self.phrase(column)}"
 
     def title(self, term: Any) -> str:
         return heading(term, self.labels)
@@ -61,7 +78,9 @@ class Profiles(Result):
         return profile_heatmap(self.z.set_axis(self.titles), self._shown(), ax=ax)
 
     def _shown(self) -> pd.DataFrame:
-        return self.typical.apply(lambda values: values.map("{:.0%}".format if values.name in self.shares else _short))
+        return self.typical.apply(
+            lambda values: values.map("{:.0%}".format if values.name in self.shares else short_number)
+        )
 
 
 def profiles(
@@ -73,23 +92,19 @@ def profiles(
     """
     frame, wording = as_frame(features), wording or Wording()
     clusters = pd.Index(aligned(labels, frame.index, "labels"), name="cluster")
-    typical, z, shares = {}, {}, []
-    words: list[pd.DataFrame] = []
-    for (_, feature), (column, values) in zip(frame.items(), (frame if raw is None else raw).items(), strict=True):
+    raw = frame if raw is None else raw
+    typical, z, shares, words = {}, {}, [], []
+    for (_, feature), (column, values) in zip(frame.items(), raw.items(), strict=True):
         for phrase, scored, shown in _described(feature, values, wording.phrase(column)):
             title = capitalised(phrase)
             z[title] = ((scored - scored.mean()) / scored.std()).groupby(clusters).mean().fillna(0)
             if shown.dropna().isin([0, 1]).all():
                 typical[title] = shown.groupby(clusters).mean()
                 shares.append(title)
-                share, overall = typical[title], shown.mean()
-                word = np.where(z[title] > 0, np.where(share >= _MOST, phrase, f"often {phrase}"), f"not {phrase}")
-                telling = ((share >= _MOST) & (overall < _MOST)) | ((share <= _FEW) & (overall >= 0.4))
-                telling |= (share >= 0.4) & (z[title] >= 2 * _MARKED)
-                word = np.where((z[title] <= 0) & (share > _FEW), f"less often {phrase}", word)
+                word, telling = _share_words(phrase, typical[title], shown.mean(), z[title])
             else:
                 typical[title] = shown.groupby(clusters).median()
-                low, high = wording.traits.get(column) or (f"low {phrase}", f"high {phrase}")
+                low, high = wording.extremes(column, list(raw.columns))
                 word, telling = np.where(z[title] > 0, high, low), z[title].abs() >= _MARKED
             words.append(pd.DataFrame({"word": word, "telling": telling, "strength": z[title].abs()}))
     sizes = clusters.value_counts().sort_index()
@@ -105,6 +120,16 @@ def _described(feature: pd.Series, raw: pd.Series, phrase: str) -> list[tuple[st
     return [(f"{phrase} {category}", dummy, dummy) for category, dummy in dummies.items()]
 
 
+def _share_words(phrase: str, share: pd.Series, overall: float, z: pd.Series) -> tuple[np.ndarray, pd.Series]:
+    """How to say each cluster's share of a 0/1 trait, and whether it sets the cluster apart."""
+    negated = re.sub(r"^(.*\bis) |^", lambda found: f"{found[0]}not ", phrase, count=1)
+    above = share > overall
+    cases = [above & (share >= _MOST), above, share <= _FEW]
+    word = np.select(cases, [phrase, f"often {phrase}", negated], f"less often {phrase}")
+    most, few = (share >= _MOST) & (overall < _MOST), (share <= _FEW) & (overall >= _COMMON)
+    return word, most | few | ((share >= _COMMON) & (z >= 2 * _MARKED))
+
+
 def _names(words: pd.DataFrame) -> pd.Series:
     """Up to three telling words for each cluster, strongest first, and more where two names would be the same."""
     ranked = dict(list(words.sort_values(["telling", "strength"], ascending=False, kind="stable").groupby(level=0)))
@@ -115,10 +140,3 @@ def _names(words: pd.DataFrame) -> pd.Series:
         if not clash.any():
             return names.rename_axis("cluster")
         length[clash] += 1
-
-
-def _short(value: float) -> str:
-    for size, suffix in ((1e12, "tn"), (1e9, "bn"), (1e6, "m")):
-        if abs(value) >= size:
-            return number(value / size) + suffix
-    return number(value, 0 if float(value).is_integer() else None)

@@ -47,7 +47,7 @@ class Stability(Result):
         means = self.jaccard.mean()
         return pd.DataFrame(
             {
-                "mean_jaccard": means,
+                "mean Jaccard": means,
                 "share_dissolved": (self.jaccard <= DISSOLVED).sum() / self.jaccard.count(),
                 "verdict": np.select([means >= STABLE, means > DISSOLVED], ["stable", "doubtful"], "dissolves"),
             }

@@ -14,6 +14,7 @@ _HEADINGS = {
     "anti_dice": "Anti-Dice",
     "bic": "BIC",
     "c_index": "C-index",
+    "c_index_se": "C-index, std. error",
     "calinski_harabasz": "Calinski-Harabasz",
     "coef": "Coefficient",
     "cspa": "CSPA",
@@ -33,10 +34,13 @@ _HEADINGS = {
     "pca": "PCA",
     "russell_rao": "Russell-Rao",
     "se": "Std. error",
+    "silhouette_se": "Silhouette, std. error",
     "sse": "Sum of squares",
     "vif": "VIF",
     "z": "z",
 }
+_ABBREVIATIONS = {"ceo", "cfo", "coo", "gm", "gti", "id", "ipo", "mba", "roa", "roe"}
+_ABBREVIATIONS |= {"aud", "cny", "eur", "gbp", "hkd", "jpy", "sgd", "twd", "usd"}
 _P_VALUES = {"p", "p_adjusted"}
 
 
@@ -80,7 +84,13 @@ def heading(name: Any, labels: Mapping[str, str] | None = None) -> str:
     column, colon, category = text.partition(": ")
     if colon:
         return f"{heading(column, labels)}: {category}"
-    return capitalised(text.replace("_", " "))
+    return capitalised(in_words(text))
+
+
+def in_words(name: Any) -> str:
+    """A column's name for the middle of a sentence: "ceo_pay_usd" gives "CEO pay USD"."""
+    words = str(name).replace("_", " ").split(" ")
+    return " ".join(word.upper() if word in _ABBREVIATIONS else "%" if word == "pct" else word for word in words)
 
 
 def capitalised(words: str) -> str:
@@ -107,6 +117,14 @@ def number(value: Any, decimals: int | None = None) -> str:
     if not isinstance(value, Real):
         return str(value)
     return f"{value:z,.{_decimals(abs(float(value))) if decimals is None else decimals}f}".replace("-", "−")
+
+
+def short_number(value: float) -> str:
+    """A number for a narrow column: 4,681,733,215 gives "4.68bn"."""
+    for size, suffix in ((1e12, "tn"), (1e9, "bn"), (1e6, "m")):
+        if abs(value) >= size:
+            return number(value / size) + suffix
+    return number(value, 0 if float(value).is_integer() else None)
 
 
 def formatted(table: pd.DataFrame) -> pd.DataFrame:

@@ -14,6 +14,8 @@ from toolkit.core.errors import InputError, check_count
 
 Outcome = TypeVar("Outcome")
 
+CONNECT_SECONDS = 10
+
 _workers: ContextVar[int] = ContextVar("workers", default=-1)
 _progress: ContextVar[str | None] = ContextVar("progress", default=None)
 _inside_task: ContextVar[bool] = ContextVar("inside_task", default=False)
@@ -36,12 +38,11 @@ def scheduler(address: str) -> Iterator[None]:
     except ImportError as error:
         raise InputError("A scheduler needs Dask. Install boardlens with its dask extra.") from error
     try:
-        client = Client(address, timeout=10)
+        client = Client(address, timeout=CONNECT_SECONDS)
     except (OSError, ValueError) as error:
         raise InputError(
             f"No Dask scheduler answers at {address}. Check the address, and that it is running."
         ) from error
-    # Arguments that are sent ahead of their tasks would be lost for good with a worker that dies.
     with client, parallel_config(backend="dask", client=client, wait_for_workers_timeout=60):
         yield
 

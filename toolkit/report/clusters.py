@@ -6,7 +6,7 @@ import pandas as pd
 
 from toolkit.cluster.consensus import METHODS
 from toolkit.cluster.plan import index_name
-from toolkit.core.display import counted, heading
+from toolkit.core.display import capitalised, counted, heading
 from toolkit.core.errors import InputError, listed
 from toolkit.core.labels import adjusted_rand
 from toolkit.report.blocks import captioned, folded
@@ -93,7 +93,7 @@ def consensus_panel(clustered: Clustered, banded: bool) -> list[Any]:
         captioned(methods, " ".join([caveat, *obstacles])),
         folded(
             "How far the inputs agree",
-            captioned(agreed.agreement(), "Normalised mutual information between each two solutions."),
+            captioned(numbered(agreed.agreement()), "Normalised mutual information between each two solutions."),
             agreed.plot_coassociation(),
         ),
     ]
@@ -118,3 +118,10 @@ def profile_panel(clustered: Clustered, sizes: pd.DataFrame) -> list[Any]:
         sizes.rename(clustered.profiles.titles),
         folded(f"A map of the {counted(clustered.consensus().k, 'cluster')}", map_figure(clustered)),
     ]
+
+
+def numbered(square: pd.DataFrame) -> pd.DataFrame:
+    """A square table whose columns are headed by the numbers of its rows, to keep it narrow."""
+    numbers = [f"({i})" for i in range(1, len(square) + 1)]
+    names = [f"{number} {capitalised(name)}" for number, name in zip(numbers, square.index, strict=True)]
+    return square.set_axis(pd.Index(names, name=square.index.name)).set_axis(numbers, axis=1)

@@ -46,15 +46,17 @@ def verdict(sample: Sample) -> str:
 def gap_sentences(sample: Sample, model: Model, unit: Unit) -> list[str]:
     table, found = sample.comparison(model, unit).table, findings(sample, model, unit)
     tested = table[table["testable"]]
-    sentences = [f"In {cluster_name(sample, cluster)} {_gap(row)}." for cluster, row in found.iterrows()]
+    sentences = [f"In {cluster_name(sample, cluster)}, {_gap(row)}." for cluster, row in found.iterrows()]
     if found.empty and not tested.empty:
         nearest = tested["p"].idxmin()
         sentences.append(f"The nearest to a gap is {cluster_name(sample, nearest)}, where {_gap(tested.loc[nearest])}.")
     if found["gap"].gt(0).any() and found["gap"].lt(0).any():
         sentences.append("Gaps sum to zero, so one real gap shows with the opposite sign in the other clusters.")
-    if 0 < len(tested) < len(table):
-        untested = table.index.difference(tested.index)
-        sentences.append(f"Cluster{'s' * (len(untested) > 1)} {listed(untested, 10)} cannot be tested.")
+    reasons = sample.comparison(model, unit).untestable
+    for reason in dict.fromkeys(reasons.values()):
+        untested = [cluster for cluster, why in reasons.items() if why == reason]
+        each = f"Clusters {listed(untested, 10)} cannot be tested: for each," if untested[1:] else ""
+        sentences.append(f"{each or f'Cluster {untested[0]} cannot be tested:'} {reason}.")
     return sentences
 
 
@@ -88,6 +90,6 @@ def cluster_name(sample: Sample, cluster: int) -> str:
 def _gap(row: pd.Series) -> str:
     p = p_value(row["p_adjusted"])
     return (
-        f"they hold {row['actual']:.2f} seats on average against {row['predicted']:.2f} predicted "
+        f"directors hold {row['actual']:.2f} seats on average against {row['predicted']:.2f} predicted "
         f"(adjusted p {p.replace('<', '< ') if p.startswith('<') else '= ' + p})"
     )

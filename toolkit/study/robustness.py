@@ -18,7 +18,7 @@ from toolkit.study.sample import LEVEL, Sample
 from toolkit.study.settings import FAMILY_NAMES
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 STARTS = 100  # for the rows that cluster other data, or by another measure
 _BUSIEST = 0.01  # the share of directors
@@ -35,7 +35,7 @@ class Variant(NamedTuple):
 @dataclass(frozen=True, eq=False, repr=False)
 class Robustness(Result):
     choices: pd.DataFrame  # by choice, the main study first: clusters, adjusted_rand
-    gaps: pd.DataFrame  # choice, cluster, gap, se, p, p_adjusted; clusters carry the main study's numbers
+    gaps: pd.DataFrame  # choice, cluster, gap, se, low, high, p, p_adjusted; clusters carry the main study's numbers
     notes: tuple[str, ...]
 
     @property
@@ -68,12 +68,12 @@ class Robustness(Result):
     def overview(self) -> pd.DataFrame:
         gaps = self.wide("gap").map(number, decimals=2) + (self.wide("p_adjusted") < LEVEL).map(lambda yes: "*" * yes)
         table = self.choices.rename(columns={"adjusted_rand": "adjusted Rand"})
-        return table.join(gaps.add_prefix("gap in "))
+        return table.rename(columns={"clusters": "k"}).join(gaps.add_prefix("gap "))
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self) -> "Figure":
         from toolkit.plot.robustness import robustness_plot
 
-        return robustness_plot(self.wide("gap"), self.wide("p_adjusted") < LEVEL, ax=ax)
+        return robustness_plot(self.wide("gap"), self.wide("low"), self.wide("high"), self.wide("p_adjusted") < LEVEL)
 
 
 def robustness(main: Sample, others: list[Sample]) -> Robustness:
@@ -90,7 +90,7 @@ def robustness(main: Sample, others: list[Sample]) -> Robustness:
             continue
         agreement = adjusted_rand(labels, baseline.labels[labels.index])
         choices[choice] = {"clusters": labels.nunique(), "adjusted_rand": agreement}
-        gaps[choice] = table[["gap", "se", "p", "p_adjusted"]]
+        gaps[choice] = table[["gap", "se", "low", "high", "p", "p_adjusted"]]
     return Robustness(
         pd.DataFrame.from_dict(choices, orient="index").rename_axis("choice"),
         pd.concat(gaps, names=["choice", "cluster"]).reset_index(),
@@ -136,7 +136,7 @@ def _variants(main: Sample, others: list[Sample]) -> Iterator[Variant]:
         labels = main.labels_for(other)
         if len(labels):
             sample = other if len(labels) == len(other.seats) else replace(other, table=other.seats.loc[labels.index])
-            yield Variant(f"One partition, “{other.name}” sample", sample, labels.copy, other)
+            yield Variant(f"One partition: {other.name}", sample, labels.copy, other)
 
     current = settings.regression.family, settings.regression.shift
     for family, shift in (("poisson", 0), ("negbin", 1), ("truncated_poisson", 0), ("truncated_negbin", 0)):
@@ -147,9 +147,7 @@ def _variants(main: Sample, others: list[Sample]) -> Iterator[Variant]:
     held = main.seats["directorships"]
     most = int(held.groupby(main.seats["director_id"]).first().quantile(1 - _BUSIEST, interpolation="higher"))
     if (held > most).any():
-        yield reclustered(
-            f"Without directors on over {most} boards", replace(lighter(), table=main.seats[held <= most])
-        )
+        yield reclustered(f"Directors with up to {most} seats", replace(lighter(), table=main.seats[held <= most]))
 
 
 def _recombined(main: Sample, **changes: Any) -> pd.Series:

@@ -48,9 +48,9 @@ class Sample(Clustered):
         return self._once(("comparison", model, unit), lambda: compare(self.fit(model, unit), self.labels))
 
     def gaps(self, model: Model = "full", unit: Unit = "seat") -> pd.DataFrame:
-        """That comparison for a reader, with the clusters under their names."""
-        shown = self.comparison(model, unit).overview().drop(columns=["low", "high"])
-        return shown.rename(self.profiles.titles)
+        """The main columns of that comparison, with the clusters under their names."""
+        shown = self.comparison(model, unit).overview()
+        return shown[["firms", "actual", "predicted", "gap", "se", "p", "p_adjusted"]].rename(self.profiles.titles)
 
     def placebo(self, model: Model = "full", unit: Unit = "seat") -> Placebo:
         """How often that comparison finds a gap in this sample once it is shuffled to hold none."""

@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
     AfterValidator,
@@ -200,7 +200,10 @@ def _explained(problem: Mapping[str, Any]) -> str:
     *tables, name = [part for part in problem["loc"] if isinstance(part, str)] or ["settings"]
     where = f" in [{'.'.join(tables)}]" if tables else ""
     if problem["type"] == "extra_forbidden":
-        table: Any = Settings.model_fields[tables[0]].annotation if tables else Settings
+        table: Any = Settings
+        for part in tables:
+            annotation = table.model_fields[part].annotation
+            table = (get_args(annotation) or [annotation])[0]
         return f"There is no setting {name!r}{where}. {suggestion(name, table.model_fields)}"
     if problem["type"] == "missing":
         return f"The setting {name!r}{where} is missing. Add it."

@@ -24,7 +24,9 @@ KRule = Literal["highest", "simplest"]
 METHODS: tuple[ConsensusMethod, ...] = get_args(ConsensusMethod)
 
 _CUTS = {"mcla": mcla, "cspa": cspa, "hgpa": hypergraph.hgpa}
-_ERRORS_APART = 2  # ANMIs closer than this many standard errors of their difference are within noise
+# Two ANMIs are within noise if they are closer than two standard errors of their difference. That error takes the
+# inputs as fixed, though they are estimates too, so a difference under 1% never counts either.
+_ERRORS_APART, _NEGLIGIBLE = 2, 0.01
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -218,7 +220,7 @@ def _scores(votes: Votes, partitions: dict[int, np.ndarray], units: np.ndarray) 
             {
                 "k_reached": len(sizes),
                 "anmi": anmis[k],
-                "within_noise": anmis.max() - anmis[k] <= _ERRORS_APART * error + 1e-12,
+                "within_noise": anmis.max() - anmis[k] <= max(_ERRORS_APART * error, _NEGLIGIBLE * anmis.max()),
                 "imbalance": sizes.max() / sizes.mean() - 1,
             }
         )

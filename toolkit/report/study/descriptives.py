@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from toolkit.cluster.plan import input_name
 from toolkit.data.terms import parse_term
+from toolkit.report.clusters import numbered
 from toolkit.study.sample import Sample
 from toolkit.study.study import Study
 
@@ -36,27 +38,21 @@ def correlations(study: Study) -> pd.DataFrame:
     seats = study.boards.seats
     terms = [parse_term(text, seats.columns) for text in _terms(study)]
     values = pd.DataFrame({term.name: term.values(seats) for term in terms}).select_dtypes(["number", "bool"])
-    table = values.astype(float).corr()
-    numbers = [f"({i})" for i in range(1, len(table) + 1)]
-    names = [
-        f"{number} {study.settings.wording.title(name)}" for number, name in zip(numbers, table.index, strict=True)
-    ]
-    return table.set_axis(pd.Index(names, name="variable")).set_axis(numbers, axis=1)
+    return numbered(values.astype(float).corr().rename(study.settings.wording.title).rename_axis("variable"))
 
 
-def seat_distribution(sample: Sample, by_cluster: bool = True) -> pd.DataFrame:
+def seat_distribution(sample: Sample) -> pd.DataFrame:
     """Percentages of directors by the seats they hold. A director belongs to clusters in proportion to their seats."""
     held, weights = sample.seats["directorships"], sample.director_weights
-    bins = {f"{n} seat{'s' * (n > 1)}, %": held == n for n in range(1, _TOP_BIN)}
-    bins |= {f"{_TOP_BIN} or more, %": held >= _TOP_BIN, f"busy ({BUSY} or more), %": held >= BUSY}
-    parts = {"All clusters": pd.Series(True, held.index)}
-    if by_cluster:
-        parts |= {title: sample.labels == cluster for cluster, title in sample.profiles.titles.items()}
+    bins = {f"{n}": held == n for n in range(1, _TOP_BIN)} | {f"{_TOP_BIN}+": held >= _TOP_BIN, "busy": held >= BUSY}
+    parts = {"All": pd.Series(True, held.index)} | {str(c): sample.labels == c for c in sample.profiles.names.index}
     rows = {
         name: {
             "directors": round(weights[members].sum()),
             "mean seats": np.average(held[members], weights=weights[members]),
-            **{column: 100 * np.average(flag[members], weights=weights[members]) for column, flag in bins.items()},
+            **{
+                f"{seats}, %": 100 * np.average(flag[members], weights=weights[members]) for seats, flag in bins.items()
+            },
         }
         for name, members in parts.items()
     }
@@ -74,8 +70,6 @@ def cluster_sizes(sample: Sample) -> pd.DataFrame:
 
 
 def chosen_k(study: Study) -> pd.DataFrame:
-    from toolkit.cluster.plan import input_name
-
     columns = {}
     for name, sample in study.samples.items():
         found = sample.ensemble

@@ -22,8 +22,8 @@ def methods_text(study: Study) -> str:
     samples = listed((f"{name} ({counted(len(s.seats), 'seat')})" for name, s in study.samples.items()), 20)
     counts = "taken from the data" if settings.data.directorships else "counted before any seat was left out"
     data = (
-        f"{'The data is synthetic. ' * settings.synthetic}The unit of observation is a board seat. The study holds "
-        f"{study.boards.summary()} Directorships were {counts}. The analysis was run on "
+        f"{'The data is synthetic. ' * settings.synthetic}The unit of observation is a board seat. "
+        f"{data_summary(study)} Directorships were {counts}. The analysis was run on "
         f"{counted(len(study.samples), 'sample')}: {samples}."
     )
     regression, title = settings.regression, settings.wording.title
@@ -46,23 +46,30 @@ def methods_text(study: Study) -> str:
     return "\n\n".join([data, clustering_text(main, "Seats"), fitted])
 
 
+def data_summary(study: Study) -> str:
+    return f"The study holds {study.boards.summary()}"
+
+
 def clustering_text(clustered: Clustered, rows: str) -> str:
     settings, found = clustered.settings, clustered.ensemble
     plan, checks = found.plan, settings.checks
     effort = {
         "ward": f"Ward's method (the best of up to {plan.permutations} row orders)",
         "kmeans": f"k-means ({plan.restarts} starts)",
-        "kmedoids": f"k-medoids ({plan.restarts} starts)",
+        "kmedoids": f"k-medoids ({plan.medoid_restarts} starts)",
         "mixture": f"a Gaussian mixture with {plan.covariance} covariances, in which two-valued features are Bernoulli "
         f"variables ({plan.restarts} starts)",
     }
     reached = max(int(fit.scores.index.max()) for fit in found.sweeps.values())
-    rule = {"highest": "the highest", "simplest": "the fewest clusters within two standard errors of the highest"}
+    rule = {
+        "highest": "the highest",
+        "simplest": "the fewest clusters within 1%, or two standard errors, of the highest",
+    }
     text = (
         f"{rows} were clustered on {_names(map(settings.wording.title, clustered.scaled.columns))}, "
         f"{_SCALINGS[found.scaling.method]}, with the {heading(settings.clustering.measure)} measure, for k from "
         f"{min(plan.k)} to {reached}, by {listed((effort.get(name, f'{name} linkage') for name in found.sweeps), 9)}. "
-        f"The solutions chosen by {'; '.join(map(input_name, found.chosen))} were combined by "
+        f"The chosen solutions ({'; '.join(map(input_name, found.chosen))}) were combined by "
         f"{heading(plan.consensus_method)} (Strehl and Ghosh 2002) for k from {min(plan.consensus_k)} to "
         f"{max(plan.consensus_k)}, taking {rule[plan.consensus_rule]} average normalised mutual information."
     )

@@ -6,12 +6,12 @@ from typing import Any
 
 from markupsafe import Markup
 
-from toolkit.core.display import counted, heading
+from toolkit.core.display import counted, heading, short_number
 from toolkit.report import clusters
 from toolkit.report.blocks import box, captioned, folded, section
 from toolkit.report.page import render_page
 from toolkit.report.study import descriptives, estimates, tables
-from toolkit.report.study.methods import methods_text
+from toolkit.report.study.methods import data_summary, methods_text
 from toolkit.report.switch import switch
 from toolkit.study.findings import COUNTING, PREDICTORS, answer, other_model_sentence
 from toolkit.study.sample import MODELS, UNITS, Sample
@@ -97,14 +97,19 @@ def _data(study: Study) -> Markup:
     lacking = boards.missing[boards.missing > 0].rename(study.settings.wording.title)
     return section(
         "The data",
-        f"A row is a seat: one director at one firm. The study holds {boards.summary()}",
+        f"A row is a seat: one director at one firm. {data_summary(study)}",
         boards.construction,
         captioned(lacking, "Seats that lack each variable. They are left out of every step.") if len(lacking) else None,
         folded(f"The audit made {counted(len(boards.findings), 'remark')}", boards.findings)
         if len(boards.findings)
         else None,
-        folded("Descriptive statistics", captioned(descriptives.descriptives(study), tables.DESCRIPTIVES)),
-        folded("Seats held, and busy directors", _by_sample(study, descriptives.seat_distribution)),
+        folded(
+            "Descriptive statistics", captioned(descriptives.descriptives(study).map(short_number), tables.DESCRIPTIVES)
+        ),
+        folded(
+            "Seats held, and busy directors",
+            _by_sample(study, lambda sample: captioned(descriptives.seat_distribution(sample), tables.SEATS)),
+        ),
     )
 
 
@@ -157,7 +162,7 @@ def _regression(study: Study) -> Markup:
         _by_sample(study, panel, unit=_UNIT_OPTIONS),
         folded(
             "Checks of the model",
-            by_director.dispersion().summary(),
+            f"{by_director.dispersion().summary()} The clustered errors hold whether or not there is overdispersion.",
             by_director.frequencies().plot(),
             captioned(
                 fit.vif().rename(settings.wording.title), "Variance inflation factors; above 10, terms overlap badly."

@@ -4,15 +4,21 @@ from collections.abc import Callable, Iterator
 
 import pandas as pd
 
+from toolkit.core.display import short_number
 from toolkit.report.paper import PaperTable
 from toolkit.report.study.descriptives import BUSY, chosen_k, correlations, descriptives, seat_distribution
 from toolkit.report.study.estimates import STARS, placebo_rates, side_by_side
+from toolkit.report.study.methods import data_summary
 from toolkit.study.findings import COUNTING
 from toolkit.study.robustness import STARTS
 from toolkit.study.sample import UNITS, Sample
 from toolkit.study.study import Study
 
 DESCRIPTIVES = "A director's value is the mean over their seats. The mean of a yes-or-no variable is its share."
+SEATS = (
+    f"The share of directors who hold each number of seats; the busy hold {BUSY} or more. A director belongs to "
+    "clusters in proportion to their seats."
+)
 ERRORS = f"Standard errors, in brackets, are clustered by director and by firm. {STARS}"
 PLACEBOS = (
     "How often each test rejects at 5% in data shuffled to hold no gap. The gap test should be near 5; "
@@ -35,10 +41,11 @@ def paper_tables(study: Study) -> Iterator[PaperTable]:
         return pd.concat({name: make(sample) for name, sample in study.samples.items()}, names=["sample"])
 
     boards = study.boards
-    yield table("sample", "Construction of the samples", boards.construction, boards.summary())
+    yield table("sample", "Construction of the samples", boards.construction, data_summary(study))
     audit = boards.findings if len(boards.findings) else pd.DataFrame({"check": ["All"], "detail": ["Nothing found."]})
     yield table("audit", "Audit of the data", audit, "What the checks of the input tables found.")
-    yield table("descriptives", "Descriptive statistics", descriptives(study), DESCRIPTIVES)
+    statistics = descriptives(study)
+    yield table("descriptives", "Descriptive statistics", statistics, DESCRIPTIVES, statistics.map(short_number))
     matrix = correlations(study)
     yield table(
         "correlations",
@@ -47,8 +54,7 @@ def paper_tables(study: Study) -> Iterator[PaperTable]:
         "Pearson's, over seats.",
         matrix.map("{:z.2f}".format).replace({"-": "−", "nan": "–"}, regex=True),
     )
-    note = f"A director belongs to clusters in proportion to their seats. Busy directors hold {BUSY} seats or more."
-    yield table("seats", "Seats held, by sample and cluster", by_sample(seat_distribution), note)
+    yield table("seats", "Seats held, by sample and cluster", by_sample(seat_distribution), SEATS)
     note = "The knee of the C-index is the k with its largest fall from k − 1."
     yield table("chosen_k", "Number of clusters chosen", chosen_k(study), note)
     yield table(

@@ -1,0 +1,20 @@
+# conda env create -f environment.yml && conda activate boardlens
+name: boardlens
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11,<3.14
+  - ipywidgets>=8.1
+  - jupyterlab>=4.2
+  - matplotlib-base>=3.10
+  - numba>=0.61
+  - numpy>=2.0
+  - pandas>=3.0
+  - pymetis>=2025.2  # has no wheel for Windows
+  - scikit-learn>=1.6
+  - scipy>=1.14
+  - statsmodels>=0.14.4
+  - pip
+  - pip:
+      - --editable .  # brings MiniSom and the rest, as listed in pyproject.toml

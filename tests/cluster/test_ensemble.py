@@ -1,0 +1,128 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import toolkit as tk
+from toolkit.cluster.profiles import Wording
+from toolkit.cluster.shuffle import shuffled_columns, unit_codes
+
+LIGHT = tk.Plan(k=tuple(range(2, 7)), restarts=10, permutations=10, consensus_k=tuple(range(2, 7)))
+
+
+def blobs(seed, sizes=(60, 40, 25)):
+    """Three groups, with columns in very different units."""
+    rng = np.random.default_rng(seed)
+    truth = np.repeat(np.arange(3), sizes)
+    centres = np.array([[0, 0, 0], [7, 7, 0], [0, 7, 7]])
+    return pd.DataFrame(
+        (centres[truth] + rng.normal(size=(len(truth), 3))) * [1, 1000, 0.01], columns=list("abc")
+    ), truth
+
+
+def test_consensus_finds_blobs_and_places_new_rows():
+    (features, truth), (new, new_truth) = blobs(0), blobs(1)
+    found = tk.ensemble(features, LIGHT)
+    assert found.labels.tolist() == (truth + 1).tolist()
+    assert found.place(new[["c", "a", "b"]]).tolist() == (new_truth + 1).tolist()
+
+
+def test_rows_are_placed_in_their_own_clusters_even_in_noise():
+    features = pd.DataFrame(np.random.default_rng(2).normal(size=(150, 3)))
+    found = tk.ensemble(features, LIGHT)
+    assert found.place(features).equals(found.labels)
+
+
+def test_one_worker_and_two_give_the_same_numbers():
+    features, _ = blobs(3, (40, 40, 40))
+    labels = []
+    for count in (1, 2):
+        with tk.workers(count):
+            labels.append(tk.ensemble(features, LIGHT).labels)
+    assert labels[0].equals(labels[1])
+
+
+def test_a_constant_feature_is_left_out_and_named():
+    features, truth = blobs(4)
+    found = tk.ensemble(features.assign(listed=1), LIGHT)
+    assert tk.adjusted_rand(found.labels, truth) == 1
+    assert "'listed' is constant" in found.summary()
+
+
+def test_any_algorithm_and_measure_can_feed_the_consensus():
+    features, truth = blobs(5)
+    features["kind"] = np.array(["x", "y", "z"])[truth]
+    inputs = ("average:silhouette", "kmedoids:silhouette", "ward:silhouette")
+    plan = tk.Plan(k=LIGHT.k, restarts=5, permutations=5, measure="gower", inputs=inputs)
+    assert tk.adjusted_rand(tk.ensemble(features, plan).labels, truth) == 1
+
+
+def test_a_shuffle_moves_whole_firms_and_keeps_each_column():
+    firms, _ = blobs(6)
+    firm = np.repeat(np.arange(len(firms)), np.random.default_rng(0).integers(1, 6, len(firms)))
+    for groups in (firm, None):
+        shuffled = shuffled_columns(firms.iloc[firm], groups, np.random.default_rng(1))
+        by_firm = shuffled.groupby(firm)
+        assert (by_firm.nunique() == 1).all().all()
+        assert np.array_equal(np.sort(by_firm.first(), axis=0), np.sort(firms, axis=0))
+        assert abs(by_firm.first().corr().loc["b", "c"]) < 0.25 < abs(firms.corr().loc["b", "c"])
+
+
+def test_equal_answers_to_a_survey_are_separate_people():
+    answers = np.random.default_rng(0).integers(2, size=(200, 4))
+    assert len(set(unit_codes(answers))) == 200
+
+
+def test_clusters_beat_noise_and_noise_seldom_does():
+    assert tk.noise_bands(blobs(7)[0], LIGHT).beats_noise
+    plan = tk.Plan(k=(2, 3, 4), inputs=("kmeans:silhouette",), consensus_k=(2,))
+    verdicts = []
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        noise = pd.DataFrame({"x": rng.normal(size=80), "y": rng.normal(size=80), "coin": rng.random(80) < 0.2})
+        verdicts.append(tk.noise_bands(noise, plan, starts=2, seed=seed))
+    assert sum(bands.beats_noise for bands in verdicts) <= 2
+    assert sum(bands.leaves_band for bands in verdicts) <= 2
+    assert all(("do not beat noise" in bands.summary()) != bands.beats_noise for bands in verdicts)
+
+
+def test_real_clusters_are_stable_and_a_forced_split_is_not():
+    z = tk.zscore(blobs(8, (50, 50, 50))[0])
+    assert (tk.stability(z, 3, resamples=20).jaccard == 1).all().all()
+    assert tk.stability(z, 6, resamples=20).jaccard.mean().min() < 0.75
+
+
+def test_repeating_a_firm_does_not_make_its_cluster_stable():
+    firms = pd.DataFrame(np.random.default_rng(9).normal(size=(60, 3)))
+    firm = np.repeat(np.arange(60), 30)
+    seats = firms.iloc[firm].reset_index(drop=True)
+    by_firm = tk.stability(seats, 4, groups=firm, resamples=20).jaccard
+    by_seat = tk.stability(seats, 4, groups=np.arange(len(seats)), resamples=20).jaccard
+    assert np.allclose(by_firm, tk.stability(firms, 4, groups=np.arange(60), resamples=20).jaccard, equal_nan=True)
+    assert by_firm.mean().mean() < by_seat.mean().mean() - 0.1
+
+
+def test_clusters_are_named_and_described_in_raw_units():
+    labels = np.repeat([1, 2, 3], [6, 3, 3])
+    raw = pd.DataFrame(
+        {
+            "market_value": [10] * 6 + [1000] * 3 + [1] * 3,
+            "state": [0] * 6 + [1] * 3 + [0] * 3,
+            "chair_is_ceo": [1] * 9 + [0] * 3,
+        }
+    )
+    features = raw.assign(market_value=np.log(raw["market_value"]))
+    described = tk.profiles(features, labels, raw=raw, wording=Wording({"state": "state-linked"}))
+    assert described.names[2] == "state-linked, large"
+    assert described.names[3] == "chair is not CEO, small"
+    assert described.typical["Market value"].tolist() == [10, 1000, 1]
+
+
+@parametrize_with_checks([tk.ConsensusClustering(max_k=4, restarts=2)])
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+def test_an_unknown_input_is_refused():
+    with pytest.raises(tk.InputError, match="Did you mean 'ward:silhouette'"):
+        tk.Plan(inputs=("ward:silhoutte",))
