@@ -27,6 +27,7 @@ from .counts.placebo import placebo as placebo
 from .data.example import answer_key as answer_key
 from .data.example import example_market as example_market
 from .data.example import write_example as write_example
+from .data.read import read_table as read_table
 from .measures.catalogue import measure_table as measure_table
 from .measures.choice import measure as measure
 from .measures.choice import suitable_measures as suitable_measures

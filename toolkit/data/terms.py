@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from toolkit.core.errors import InputError, listed, suggestion
+from toolkit.data.names import find_column
 
 # name: (function, the values on which it is defined)
 TRANSFORMS: dict[str, tuple[Callable[[pd.Series], pd.Series], str]] = {
@@ -67,20 +68,7 @@ def parse_term(text: str, columns: Iterable[str]) -> Term:
     return Term(column, transform)
 
 
-def find_column(name: str, columns: Iterable[str]) -> str | None:
-    """The column called `name`; failing that, the only one that differs from it just in case or spaces."""
-    names = list(columns)
-    if name in names:
-        return name
-    alike = [column for column in names if _folded(column) == _folded(name.strip().strip("`"))]
-    return alike[0] if len(alike) == 1 else None
-
-
 def term_frame(terms: Iterable[str], table: pd.DataFrame) -> pd.DataFrame:
     """A column for each term, named after it."""
     parsed = [parse_term(text, table.columns) for text in terms]
     return pd.DataFrame({term.name: term.values(table) for term in parsed}, index=table.index)
-
-
-def _folded(name: str) -> str:
-    return " ".join(name.split()).casefold()

@@ -1,0 +1,97 @@
+"""What the text in a cell stands for: a number, a yes or no, a date or a missing value.
+
+Each function takes a Series of text, usually the distinct values of a column.
+"""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+# Marks that could not be a name, and marks that could: NA is also a ticker, Namibia and North America.
+MISSING_SIGNS = {"", ".", "..", "...", "-", "--", "–", "—", "?", "n/a", "n.a.", "n.a", "n/m", "n.m.", "n.d.", "<na>"}
+MISSING_SIGNS |= {"#n/a", "#na", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "\\n"}
+MISSING_SIGNS |= {f".{letter}" for letter in "abcdefghijklmnopqrstuvwxyz"}  # Stata's
+MISSING_WORDS = {"na", "nan", "null"}
+MISSING_NUMBERS = MISSING_SIGNS | MISSING_WORDS | {"none", "nm", "missing", "unknown", "not available"}
+
+ANSWERS = {"yes": 1.0, "y": 1.0, "true": 1.0, "1": 1.0, "no": 0.0, "n": 0.0, "false": 0.0, "0": 0.0}
+
+_CURRENCY = "[A-Z]{0,3}[$€£¥₹₩]"
+_UNIT = f"%|{_CURRENCY}"
+_SPACE = "[ \u00a0\u202f\u2009]"
+_PLAIN_SIGNS = str.maketrans("０１２３４５６７８９．，％－−–", "0123456789.,%---")
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DATE = (
+    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?|\d{4}-(0\d|1[012])"
+    rf"|(\d\d?[- ]?)?{_MONTH}[- ]?(\d\d?,? )?\d\d(\d\d)?)([ t]\d\d?:\d\d.*)?"
+)
+
+
+def as_text(cell: Any) -> str:
+    """A cell as a person would type it, so that the number 7.0 is "7"."""
+    if isinstance(cell, float | np.floating):
+        return "" if np.isnan(cell) else str(int(cell)) if cell.is_integer() and abs(cell) < 2**53 else str(cell)
+    return "" if cell is None or cell is pd.NA or cell is pd.NaT else str(cell)
+
+
+def numbers(text: pd.Series, decimal: str) -> pd.Series:
+    """The numbers that the text spells with this decimal mark, and NaN where it spells none."""
+    point, group = (r"\.", ",") if decimal == "." else (",", r"\.")
+    ending = rf"({point}[0-9]*)?([eE][-+]?[0-9]+)?"
+    plain = text.str.fullmatch(rf"[-+]?([0-9]+{ending}|{point}[0-9]+)")
+    values = _floats(text.where(plain), decimal)
+    dressed = text[~plain & text.str.contains("[0-9０-９]")]
+    if len(dressed):
+        bare = dressed.str.replace(rf"{_SPACE}*({_UNIT}|％){_SPACE}*", "", n=1, regex=True)
+        if not bare.str.isascii().all():
+            bare = bare.str.translate(_PLAIN_SIGNS)
+        bare = bare.str.replace(r"^\((.*)\)$", r"-\1", regex=True).str.replace(r"^(.+)-$", r"-\1", regex=True)
+        mark = f"({group}|{_SPACE}|['’])"
+        whole = rf"([0-9]+|[1-9][0-9]{{0,2}}({mark}[0-9]{{3}})+|[1-9][0-9]?({group}[0-9]{{2}})+{group}[0-9]{{3}})"
+        bare = bare.where(bare.str.fullmatch(rf"[-+]?({whole}{ending}|{point}[0-9]+)"))
+        values[dressed.index] = _floats(bare.str.replace(mark, "", regex=True), decimal)
+    return values.where(np.isfinite(values))
+
+
+def units(text: pd.Series) -> pd.Series:
+    """The percent or currency sign in each cell, or ""."""
+    marked = text[text.str.contains(f"{_UNIT}|％")].str.replace("％", "%")
+    return marked.str.extract(f"({_UNIT})")[0].reindex(text.index, fill_value="")
+
+
+def answers(text: pd.Series) -> pd.Series:
+    """1 for yes, 0 for no and NaN for anything else."""
+    lower = text.str.lower().str.rstrip(".")
+    # Alone, F is as likely to mean female.
+    known = ANSWERS | {"t": 1.0, "f": 0.0} if (lower == "t").any() and (lower == "f").any() else ANSWERS
+    return lower[lower.isin(known)].map(known).astype(float).reindex(text.index)
+
+
+def is_number(text: pd.Series) -> pd.Series:
+    return numbers(text, ".").notna() | numbers(text, ",").notna()
+
+
+def is_quantity(text: pd.Series) -> pd.Series:
+    """Which cells hold a number, perhaps with a unit in words: "12 years", "USD 5", "3.2m"."""
+    return is_number(text) | text.str.fullmatch(r"[A-Z]{3} -?[0-9][0-9.,]*|-?[0-9][0-9.,]* ?[A-Za-z.]{1,12}|-?[Ii]nf")
+
+
+def is_code(text: pd.Series) -> pd.Series:
+    """Which cells hold digits that would not survive as a number: 007, or more than a float can hold."""
+    return text.str.fullmatch("0[0-9]+([eE][0-9]+)?|[0-9]{17,}")
+
+
+def is_date(text: pd.Series) -> pd.Series:
+    return text.str.lower().str.fullmatch(_DATE)
+
+
+def years(text: pd.Series) -> pd.Series:
+    """The year in "2008", "FY2008", "31/12/2008" or "20081231", and NaN where there is none."""
+    found = text.str.extract(r"(?<!\d)((?:19|20)\d\d)(?:[01]\d(?:[0-3]\d)?)?(?!\d)")[0].astype(float)
+    return found.fillna(numbers(text, "."))
+
+
+def _floats(text: pd.Series, decimal: str) -> pd.Series:
+    spelled = text if decimal == "." else text.str.replace(",", ".")
+    return pd.Series(spelled.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan), index=text.index)

@@ -1,0 +1,41 @@
+"""The settings that say where a study's tables are and how to read them."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class ReadSettings(BaseModel):
+    """How to read one file. What is left out is taken from the file, where the file leaves no doubt."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    encoding: str | None = None  # UTF-8 for text files
+    separator: str | None = Field(None, min_length=1, max_length=1)
+    decimal: Literal[".", ","] | None = None
+    sheet: str | int | None = None  # a name, or a position counted from 1
+    header_row: int | None = Field(None, ge=1)
+    missing: tuple[str | int | float, ...] | None = None  # further marks for a missing value, such as -99
+    text: tuple[str, ...] = ()  # columns to keep as text
+    numbers: tuple[str, ...] = ()  # columns to read as numbers, though they look like codes
+
+
+class DataSettings(ReadSettings):
+    """The [data] table of a study file. Paths are relative to the study file."""
+
+    seats: str | None = None
+    firms: str | None = None
+    director_id: str = "director_id"
+    firm_id: str = "firm_id"
+    directorships: str | None = None  # a column of counts, to use instead of counting seats
+    year: int | None = None
+    year_column: str | None = None  # "year", if a year is set
+    repeated_seats: Literal["refuse", "merge"] = "refuse"
+    firms_reading: ReadSettings | None = None  # where the firms file is read differently from the seats file
+
+    def for_firms(self) -> ReadSettings:
+        return (
+            self.model_copy(update=self.firms_reading.model_dump(exclude_none=True, exclude_defaults=True))
+            if self.firms_reading
+            else self
+        )
