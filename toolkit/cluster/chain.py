@@ -26,8 +26,7 @@ def agglomerate(state: np.ndarray, weights: np.ndarray, order: np.ndarray, metho
     A merge holds two nodes and its cost, which for Ward is the rise in the sum of squares. Merge i makes node rows + i.
     """
     n = len(weights)
-    state = np.ascontiguousarray(state[:, order] if method == "ward" else state[np.ix_(order, order)])
-    mass, nodes, ranks = weights[order], order.copy(), np.arange(n)
+    state, mass, nodes, ranks = state.copy(order="C"), weights.copy(), np.arange(n), np.argsort(order)
     merges, tied = np.empty((n - 1, 3)), False
     step = max(1, _PAIRS_PER_CALL // n)  # coming back to Python now and then lets Ctrl-C through
     for done in range(0, n - 1, step):

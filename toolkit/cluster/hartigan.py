@@ -26,15 +26,11 @@ def run_start(
     `draws` holds (largest k, candidates) uniform numbers. Each k starts from the first k seeds of one sequence.
     """
     n = len(points)
-    nearest, owner, sse = np.full(n, np.inf), np.zeros(n, np.int64), np.empty(len(ks))
-    is_seed, distances = np.zeros(n, np.bool_), np.empty(n)
-    done = 0
+    nearest, owner, sse = np.full(n, np.inf), np.zeros(n, np.uint32), np.empty(len(ks))
+    is_seed, done = np.zeros(n, np.bool_), 0
     for centre in range(ks[-1]):
         seed = _best_seed(points, columns, weights, nearest, draw_seeds(weights, nearest, is_seed, draws[centre]))
-        squared_distances(columns, points[seed], n, distances)
-        for i in range(n):
-            owner[i] = centre if distances[i] < nearest[i] else owner[i]
-            nearest[i] = min(distances[i], nearest[i])
+        _claim(columns, points[seed], centre, owner, nearest)
         owner[seed], is_seed[seed] = centre, True
         if centre + 1 == ks[done]:
             for i in range(n):
@@ -42,6 +38,69 @@ def run_start(
             sse[done] = _descend(points, columns, weights, labels[done], centre + 1)
             done += 1
     return sse
+
+
+def relocate(
+    points: np.ndarray, columns: np.ndarray, weights: np.ndarray, labels: np.ndarray, sse: float, draws: np.ndarray
+) -> tuple[np.ndarray, float]:
+    """Improve a partition by trials that each move one centre to a new seed and descend again.
+
+    Moving rows cannot carry a spare centre to where one is lacking, and with many clusters few starts need no such
+    move (Fränti and Kivijärvi 2000). `draws` is (trials, 1 + candidates) uniform numbers.
+    """
+    k, labels = int(labels.max()) + 1, labels.astype(np.uint32)
+    for draw in draws:
+        trial, nearest = np.empty_like(labels), np.empty(len(labels))
+        spare = int(draw[0] * k)
+        _assign_without(points, columns, weights, labels, k, spare, trial, nearest)
+        candidates = draw_seeds(weights, nearest, np.zeros(len(labels), np.bool_), draw[1:])
+        _claim(columns, points[_best_seed(points, columns, weights, nearest, candidates)], spare, trial, nearest)
+        if np.bincount(trial, minlength=k).all() and (found := _descend(points, columns, weights, trial, k)) < sse:
+            labels, sse = trial, found
+    return labels, sse
+
+
+@njit(cache=True, nogil=True)
+def _assign_without(
+    points: np.ndarray,
+    columns: np.ndarray,
+    weights: np.ndarray,
+    labels: np.ndarray,
+    k: int,
+    spare: int,
+    owner: np.ndarray,
+    nearest: np.ndarray,
+) -> None:
+    """Fill in each row's nearest centre other than that of cluster `spare`, and its squared distance."""
+    centres = _centres(points, weights, labels, k)[0]
+    for i in range(len(points)):
+        nearest[i] = np.inf
+    for cluster in range(k):
+        if cluster != spare:
+            _claim(columns, centres[cluster], cluster, owner, nearest)
+
+
+@njit(cache=True, nogil=True)
+def _claim(columns: np.ndarray, centre: np.ndarray, cluster: int, owner: np.ndarray, nearest: np.ndarray) -> None:
+    """Give `cluster` the rows that are nearer to its centre than to their own."""
+    distances = np.empty(len(owner))
+    squared_distances(columns, centre, len(owner), distances)
+    for i in range(len(owner)):
+        owner[i] = cluster if distances[i] < nearest[i] else owner[i]
+        nearest[i] = min(distances[i], nearest[i])
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _centres(points: np.ndarray, weights: np.ndarray, labels: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+    centres, mass = np.zeros((k, points.shape[1])), np.zeros(k)
+    for i in range(len(points)):
+        mass[labels[i]] += weights[i]
+        for j in range(points.shape[1]):
+            centres[labels[i], j] += weights[i] * points[i, j]
+    for cluster in range(k):
+        for j in range(points.shape[1]):
+            centres[cluster, j] /= mass[cluster]
+    return centres, mass
 
 
 @njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
@@ -68,15 +127,8 @@ def _descend(points: np.ndarray, columns: np.ndarray, weights: np.ndarray, label
     As in Hartigan and Wong (1979), a look at every row and cluster alternates with cheap passes that try only each
     row's second-best cluster. Here those passes also skip the rows that are far from any border.
     """
-    n, d = points.shape
-    centres, mass = np.zeros((k, d)), np.zeros(k)
-    for i in range(n):
-        mass[labels[i]] += weights[i]
-        for j in range(d):
-            centres[labels[i], j] += weights[i] * points[i, j]
-    for cluster in range(k):
-        for j in range(d):
-            centres[cluster, j] /= mass[cluster]
+    n = len(points)
+    centres, mass = _centres(points, weights, labels, k)
     own, rival_cost, rival, watched = np.empty(n), np.empty(n), np.zeros(n, np.uint32), np.empty(n, np.uint32)
     for _ in range(_MOST_ROUNDS):
         _find_rivals(columns, weights, labels, centres, mass, own, rival, rival_cost)

@@ -58,11 +58,15 @@ def kmedoids(
     scores, estimated = validate(space, partitions, seed)
     scores.insert(0, "total_distance", best.objective)
     scores["starts_at_best"] = best.reached
-    notes = (*notes, *space.notes, *best.notes, *estimated)
+    notes = (*notes, *space.notes, *best.notes(ks), *estimated)
     return KMedoids("kmedoids", space.rows, partitions, scores, notes, space, space, best.labels)
 
 
 def best_medoids(distances: np.ndarray, weights: np.ndarray, ks: list[int], restarts: int, seed: int) -> Best:
     """The search alone, on a distance matrix. A row's label is its medoid."""
     per_task = _WORK_PER_TASK // (distances.size * len(ks))
-    return best_of_starts(run_start, (distances, weights), ks, restarts, per_task, seed, "k-medoids")
+    return best_of_starts(_start, (distances, weights), ks, restarts, per_task, seed, "k-medoids")
+
+
+def _start(*arguments: np.ndarray) -> np.ndarray:
+    return run_start(*arguments)

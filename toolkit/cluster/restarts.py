@@ -9,10 +9,11 @@ from numba import njit
 from toolkit.core.parallel import run_tasks
 from toolkit.core.streams import stream
 
-_CANDIDATES = 4  # rows tried for each seed
-_SAME = 1e-9  # objectives this close, relatively, differ only by rounding
+CANDIDATES = 4  # rows tried for each seed
+SAME = 1e-9  # objectives this close, relatively, differ only by rounding
 
-# (*inputs, ks, (largest k, candidates) uniform draws, (ks, rows) labels to fill) -> the objective at each k
+# (*inputs, ks, (largest k, candidates) uniform draws, (ks, rows) labels to fill) -> the objective at each k.
+# It is a plain function, which travels by name: a kernel sent to another machine is compiled there again.
 Start = Callable[..., np.ndarray]
 
 
@@ -21,22 +22,29 @@ class Best:
     labels: np.ndarray  # (ks, rows)
     objective: np.ndarray  # (ks,)
     reached: np.ndarray  # (ks,) how many starts ended at that objective
-    notes: tuple[str, ...]
+    restarts: int
+
+    def notes(self, ks: list[int]) -> tuple[str, ...]:
+        lone = np.array(ks)[self.reached == 1]
+        if self.restarts == 1 or not len(lone):
+            return ()
+        where = f"k = {lone[0]}" if len(lone) == 1 else f"{len(lone)} values of k, the smallest being {lone[0]},"
+        return (f"At {where} only one of the {self.restarts:,} starts reached the best, so a better fit may exist.",)
 
 
 def best_of_starts(
     start: Start, inputs: tuple[np.ndarray, ...], ks: list[int], restarts: int, per_task: int, seed: int, name: str
 ) -> Best:
     """The lowest objective at each k. Start i is the same whatever the number of starts and the other values of k."""
-    draws = np.stack([stream(seed, name, centre).random((restarts, _CANDIDATES)) for centre in range(ks[-1])], axis=1)
+    draws = np.stack([stream(seed, name, centre).random((restarts, CANDIDATES)) for centre in range(ks[-1])], axis=1)
     step = max(1, per_task)
     tasks = [(start, inputs, np.array(ks), draws[first : first + step]) for first in range(0, restarts, step)]
     by_task, labels = zip(*run_tasks(_run_starts, tasks, name), strict=True)
     objectives = np.concatenate(by_task)
     winners, lowest = objectives.argmin(axis=0), objectives.min(axis=0)
-    reached = np.sum(objectives <= lowest * (1 + _SAME), axis=0)
+    reached = np.sum(objectives <= lowest * (1 + SAME), axis=0)
     best_labels = np.array([labels[winner // step][position] for position, winner in enumerate(winners)])
-    return Best(best_labels, lowest, reached, _unconfirmed(np.array(ks)[reached == 1], restarts))
+    return Best(best_labels, lowest, reached, restarts)
 
 
 @njit(cache=True, nogil=True)
@@ -70,10 +78,3 @@ def _run_starts(
         better = objectives[i] < lowest
         best[better], lowest[better] = labels[better], objectives[i, better]
     return objectives, best.astype(np.min_scalar_type(best.max()))  # every task's labels are held until the end
-
-
-def _unconfirmed(ks: np.ndarray, restarts: int) -> tuple[str, ...]:
-    if restarts == 1 or not len(ks):
-        return ()
-    where = f"k = {ks[0]}" if len(ks) == 1 else f"{len(ks)} values of k, the smallest being {ks[0]},"
-    return (f"At {where} only one of the {restarts:,} starts reached the best, so a better partition may exist.",)

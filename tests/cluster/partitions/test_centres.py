@@ -10,6 +10,8 @@ from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 
 import toolkit as tk
+from toolkit.cluster.geometry import centred
+from toolkit.cluster.hartigan import relocate
 
 seeds = st.integers(0, 10**6)
 
@@ -21,7 +23,7 @@ def sse(x, labels):
 @given(seed=seeds, k=st.integers(2, 12), columns=st.integers(1, 9))
 def test_no_single_copy_of_a_row_can_gain_by_moving(repeated, seed, k, columns):
     x = repeated(seed, columns=columns)
-    fit = tk.kmeans(x, k, restarts=1, seed=seed)
+    fit = tk.kmeans(x, k, restarts=1 + seed % 10, seed=seed)
     labels = fit.labels[k].to_numpy() - 1
     assert fit.scores.loc[k, "sse"] == pytest.approx(sse(x, labels))
     sizes, squares, own = np.bincount(labels), cdist(x, fit.centres(k), "sqeuclidean"), np.eye(k, dtype=bool)[labels]
@@ -50,6 +52,14 @@ def test_a_start_is_the_same_whatever_else_is_asked(repeated, algorithm):
     assert algorithm(x, 9, restarts=12).labels[9].equals(many.labels[9])
     assert (many.scores.iloc[:, 0] <= few.scores.iloc[:, 0]).all()
     assert (many.scores.iloc[:, 0] < few.scores.iloc[:, 0]).any()
+
+
+def test_relocation_carries_a_spare_centre_to_where_one_is_lacking():
+    x, stuck = np.array([[0.0], [1], [100], [101], [120], [121]]), np.array([0, 1, 2, 2, 2, 2])
+    points, draws = centred(x), np.random.default_rng(0).random((10, 5))
+    labels, found = relocate(points, points.T.copy(), np.ones(6), stuck, sse(x, stuck), draws)
+    assert tk.adjusted_rand(labels, [0, 0, 1, 1, 2, 2]) == 1
+    assert found == pytest.approx(1.5)
 
 
 def test_starts_at_the_best_are_counted(blobs, repeated):
