@@ -131,6 +131,15 @@ def test_a_term_that_varies_only_among_zeros_but_both_ways_has_an_estimate():
     assert fit.table.at["x", "coef"] == pytest.approx(0, abs=1e-8)
 
 
+@pytest.mark.parametrize("family", FAMILIES)
+def test_an_outlier_whose_rate_underflows_changes_nothing(table, family):
+    data = rows_for(family, table)
+    outlier = data.iloc[:1].assign(x=-5000.0, y=int(family.startswith("truncated")))
+    fit = tk.count_model(MODEL, pd.concat([data, outlier], ignore_index=True), family=family)
+    assert_allclose(fit.table["coef"], R["unweighted"][family]["coef"], atol=1e-5)
+    assert np.isfinite(fit.dispersion().p) and tk.compare(fit, np.arange(len(data) + 1) % 2)["testable"].all()
+
+
 def test_constant_and_collinear_terms_are_dropped_and_named(table):
     data = table.join(pd.get_dummies(table["sector"])).assign(
         chair=0, country="SG", third=(table["x"] + 0.1) - table["x"]

@@ -18,7 +18,7 @@ REASONS = {
     "separated": "the estimate is infinite, since rows at the lowest count are predicted perfectly",
     "unbounded": "the dispersion grows without limit (the log-series distribution); the other terms are unaffected",
 }
-# Effective numbers of groups behind a coefficient: with fewer, its clustered error means nothing; with more, z is normal.
+# Effective groups behind a coefficient: below the first its clustered error is void, and from the second z is normal.
 _LEAST_GROUPS, _AMPLE_GROUPS = 2.5, 30
 
 
@@ -31,7 +31,7 @@ def missing_terms(point: Point, design: Design) -> dict[str, str]:
         products = gram(matrix, (point.weights > 0).astype(float))[np.ix_(present, present)]
         loose = np.zeros((len(present), (present & ~estimate.used).sum()))
         loose[present] = null_space(products, estimate.used[present])
-        infinite = (np.abs(loose) > 1e-6).any(axis=1)
+        infinite[:] = (np.abs(loose) > 1e-6).any(axis=1)
         # Centring mixes every column into the intercept, so judge that one in the data's own units.
         to_intercept = design.to_raw_units()[0]
         infinite[0] = (np.abs(to_intercept @ loose) > 1e-6 * (np.abs(to_intercept) @ np.abs(loose))).any()

@@ -128,7 +128,7 @@ def _excess_variance(point: Point, sample: Sample) -> tuple[float, float]:
     """By what share the variance exceeds the model's, and the standard error of that share."""
     from statsmodels.regression.linear_model import WLS
 
-    live = point.weights > 0
+    live = (point.weights > 0) & (point.rows.slope > 1e-8)  # a count that is as good as certain shows nothing
     mean, variance = point.mean[live], point.rows.slope[live]
     residuals = point.problem.counts[live] - mean
     # Taking off the residual times dvariance/dmean makes the statistic insensitive to error in the fitted means.

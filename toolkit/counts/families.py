@@ -21,6 +21,7 @@ FAMILIES = {
     "truncated_negbin": "Zero-truncated negative binomial",
 }
 LARGEST_NEGBIN_COUNT = 10_000_000  # the sum over j < y is read from a table of that length
+_LEAST_ETA = -100.0  # an outlying regressor can push a rate so low that its reciprocal overflows
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +47,7 @@ class Likelihood:
 
 
 def likelihood(counts: np.ndarray, eta: np.ndarray, alpha: float, truncated: bool) -> Likelihood:
-    mu = np.exp(eta)
+    mu = np.exp(np.maximum(eta, _LEAST_ETA))
     if alpha == 0 and not truncated:
         return Likelihood(counts * eta - mu, counts - mu, mu, mu, mu)
 
@@ -54,14 +55,17 @@ def likelihood(counts: np.ndarray, eta: np.ndarray, alpha: float, truncated: boo
     log_spread, share, rest = np.log1p(x), x / (1 + x), 1 / (1 + x)
     zero = log_spread / alpha if alpha else mu  # L
     zero_eta = mu * rest
-    odds = 1 / np.expm1(zero) if truncated else 0.0  # of a zero, had zeros been possible
+    seen = -np.expm1(-zero) if truncated else 1.0  # the chance that a count is observed at all
+    odds = np.exp(-zero) / seen if truncated else 0.0
     first, second = 1 + odds, odds * (1 + odds)  # minus the first, and the second, derivative of log P in L
 
-    value = counts * (eta - log_spread) - zero - (np.log(-np.expm1(-zero)) if truncated else 0.0)
+    # Truncated, a 1 at a vanishing rate is certain only if both terms below use the same rate.
+    log_mu = np.where(counts == truncated, np.maximum(eta, _LEAST_ETA), eta)
+    value = counts * (log_mu - log_spread) - zero - np.log(seen)
     score = counts * rest - first * zero_eta
     curvature = (counts * share + first * zero_eta) * rest - second * zero_eta**2
     mean = mu * first
-    slope = mean - mu * second * zero_eta
+    slope = np.maximum(mean - mu * second * zero_eta, mu / 4)  # at least mu / 2, but for rounding at tiny rates
     if alpha == 0:
         return Likelihood(value, score, curvature, mean, slope)
 

@@ -72,7 +72,8 @@ def placebo_plot(by_cluster: pd.DataFrame, level: float, ax: Axes | None = None)
     ax.axvline(level, color=INK, linewidth=0.8)
     for position, (kind, rates) in enumerate(by_cluster.groupby("placebo")):
         rows = np.arange(len(clusters)) + 0.3 * position - 0.15
-        style = series_style(position) | {"linestyle": "", "markersize": 6, "clip_on": False}
+        style = series_style(position)
+        style.update(linestyle="", markersize=6, clip_on=False)
         ax.plot(rates["gap_test"].to_numpy(), rows, label=f"Gap test, placebo {kind}", **style)
         ax.plot(rates["t_test"].to_numpy(), rows, label=f"Plain t-test, placebo {kind}", mfc="white", **style)
     for row in np.flatnonzero(by_cluster["draws"].groupby("cluster").sum()[clusters] == 0):
