@@ -86,6 +86,12 @@ def is_date(text: pd.Series) -> pd.Series:
     return text.str.lower().str.fullmatch(_DATE)
 
 
+def is_compact_date(values: np.ndarray) -> np.ndarray:
+    """Which whole numbers read as a date such as 20081231."""
+    year, month, day = values // 10_000, values // 100 % 100, values % 100
+    return np.asarray((year >= 1900) & (year <= 2100) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31))
+
+
 def years(text: pd.Series) -> pd.Series:
     """The year in "2008", "FY2008", "31/12/2008" or "20081231", and NaN where there is none."""
     found = text.str.extract(r"(?<!\d)((?:19|20)\d\d)(?:[01]\d(?:[0-3]\d)?)?(?!\d)")[0].astype(float)
