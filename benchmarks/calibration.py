@@ -1,6 +1,6 @@
 """The size and power of the gap test on a study's own boards, beside those of a plain t-test on the residuals.
 
-    python benchmarks/calibration.py FOLDER [--draws 1000] [--seed 0]
+    python benchmarks/calibration.py FOLDER [--draws 2000] [--seed 0]
 
 FOLDER holds a study.toml. The clusters are k-means' five on its first sample. Clusters of 6 to 200 firms are then
 carved out at random, afresh in every draw, so that no figure rests on a lucky choice of firms.
@@ -66,7 +66,7 @@ def rejections(p: np.ndarray) -> str:
 
 @click.command(help=__doc__)
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--draws", default=1000, help="For each size; each power takes half as many.")
+@click.option("--draws", default=2000, help="For each size; each power takes half as many.")
 @click.option("--seed", default=0)
 def main(folder: Path, draws: int, seed: int) -> None:
     sample = open_study(folder / "study.toml", cache=False).main
