@@ -92,7 +92,8 @@ def firm_table(
         return pd.to_numeric(depository[depository["持股分級"] == str(number)].set_index("證券代號")[column])
 
     boards = seats.groupby("firm_id")
-    members = rows[rows["on_board"]].drop_duplicates(["firm_id", "name"])
+    # A representative's own shares are not the board's: the legal person is the member.
+    members = rows[rows["on_board"] & ~rows["corporate_rep"]].drop_duplicates(["firm_id", "name"])
     columns = {
         "main_board": profiles["main_board"],
         "industry_code": profiles["產業別"],

@@ -52,7 +52,9 @@ def uneven(values: pd.Series, groups: np.ndarray) -> np.ndarray:
 
 
 def is_firm_level(values: pd.Series, firms: np.ndarray) -> bool:
-    """Whether a column is the same for all seats of nearly every firm, and not just because it is nearly constant."""
+    """Whether a column is the same for all seats of nearly every firm, and not just by being nearly constant."""
+    # Seats come in order of firm, so the first of them are whole boards, and enough to tell.
+    values, firms = values.iloc[:100_000], firms[:100_000]
     differing = uneven(values, firms).sum()
     by_chance = uneven(values.sample(frac=1, random_state=0), firms).sum()
     return bool(differing <= 0.25 * by_chance)
@@ -62,8 +64,9 @@ def _uneven_firms(seats: Seats, columns: list[str], features: set[str]) -> Itera
     for name in columns:
         if name not in seats.tables[0].cells:
             continue
-        differing = uneven(seats.frame[name], seats.firms)
-        if differing.any() and (name in features or is_firm_level(seats.frame[name], seats.firms)):
+        if name not in features and not is_firm_level(seats.frame[name], seats.firms):
+            continue
+        if (differing := uneven(seats.frame[name], seats.firms)).any():
             rows = differing[seats.firms]
             first = seats.firms == seats.firms[rows][0]
             firms = seats.frame["firm_id"][rows].unique()
@@ -71,7 +74,8 @@ def _uneven_firms(seats: Seats, columns: list[str], features: set[str]) -> Itera
             yield (
                 "Firm values that differ between one firm's seats",
                 f"{name!r} differs within firm {listed(firms)}. Firm {firms[0]} has "
-                f"{listed(map(cells.as_text, seats.frame[name][first].dropna().unique()))} ({seats.place(name, first)})."
+                f"{listed(map(cells.as_text, seats.frame[name][first].dropna().unique()))} "
+                f"({seats.place(name, first)})."
                 f"{effect} Give each firm one value.",
             )
 
@@ -90,7 +94,8 @@ def _similar_identifiers(seats: Seats) -> Iterator[Finding]:
             rows = seats.frame[column].isin(ids[alike]).to_numpy()
             yield (
                 "Identifiers that differ only in case, spaces or leading zeros",
-                f"{listed(groups)} count as different {kind} ({seats.place(column, rows)}). If they are the same, spell them alike.",
+                f"{listed(groups)} count as different {kind} ({seats.place(column, rows)}). "
+                "If they are the same, spell them alike.",
             )
         for mark in ids[keys.isin(cells.MISSING_WORDS | {"unknown", "vacant"})]:
             rows = (seats.frame[column] == mark).to_numpy()
@@ -110,7 +115,8 @@ def _implausible_counts(seats: Seats) -> Iterator[Finding]:
         )
         yield (
             check,
-            f"Directors with more than {MANY_SEATS} seats: {listed(f'{name} ({count:.0f})' for name, count in ranked.to_numpy())}. "
+            f"Directors with more than {MANY_SEATS} seats: "
+            f"{listed(f'{name} ({count:.0f})' for name, count in ranked.to_numpy())}. "
             "Check that each identifier is one person, in one year.",
         )
     if counts.max() == 1:
@@ -147,10 +153,14 @@ def _odd_values(seats: Seats, name: str) -> Iterator[Finding]:
         return
     for code in MISSING_CODES:
         rows = (column == code).to_numpy()
-        if (rows.any() and column[~rows].abs().max() < abs(code) / 2) or (rows.any() and code < 0 <= column[~rows].min()):
+        if not rows.any():
+            continue
+        rest = column[~rows]
+        if rest.abs().max() < abs(code) / 2 or code < 0 <= rest.min():
             yield (
                 "Numbers that may mean a missing value",
-                f"{name!r} is {code} ({seats.place(name, rows)}), far from its other values. If that means missing, set missing = [{code}].",
+                f"{name!r} is {code} ({seats.place(name, rows)}), far from its other values. "
+                f"If that means missing, set missing = [{code}].",
             )
 
 
@@ -176,13 +186,15 @@ def _distribution(seats: Seats, complete: np.ndarray, term: Term, is_feature: bo
         if is_feature and with_it < RARE_SHARE * in_all:
             yield (
                 "Rare dummies and categories",
-                f"{term.name!r} is {cells.as_text(rarer)} at only {with_it:,} of {in_all:,} firms. Z-scores inflate a rare "
+                f"{term.name!r} is {cells.as_text(rarer)} at only {with_it:,} of {in_all:,} firms. "
+                "Z-scores inflate a rare "
                 "dummy, so those firms may form a cluster for that reason alone.",
             )
         elif counts.iloc[-1] < FEW_SEATS:
             yield (
                 "Rare dummies and categories",
-                f"Seats where {term.name!r} is {cells.as_text(rarer)}: only {counts.iloc[-1]}. Its coefficient will be unreliable.",
+                f"Seats where {term.name!r} is {cells.as_text(rarer)}: only {counts.iloc[-1]}. "
+                "Its coefficient will be unreliable.",
             )
     elif is_feature and abs(skew := values.skew()) > SKEWED:
         transform = evening_transform(values) if term.transform is None else None

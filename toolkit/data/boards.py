@@ -13,7 +13,7 @@ import pandas as pd
 from toolkit.core.display import Result, formatted
 from toolkit.core.errors import InputError, listed
 from toolkit.data import audit
-from toolkit.data.join import FIXED, join_tables
+from toolkit.data.join import FIXED, Seats, join_tables
 from toolkit.data.limits import check_size
 from toolkit.data.names import find_column, folded
 from toolkit.data.read import frame_table, open_table
@@ -21,6 +21,8 @@ from toolkit.data.source import DataSettings, ReadSettings
 from toolkit.data.table import Table
 from toolkit.data.terms import Term, parse_term
 from toolkit.data.variables import Use, in_sample
+
+COMPLETE = "With every variable"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,8 +38,8 @@ class Boards(Result):
     uneven_features: tuple[str, ...]  # the features that differ between the seats of some firm
 
     def summary(self) -> str:
-        seats = self.seats
-        text = f"{len(seats):,} seats of {seats['director_id'].nunique():,} directors at {seats['firm_id'].nunique():,} firms."
+        seats, directors, firms = self.construction.loc[COMPLETE]
+        text = f"{seats:,} seats of {directors:,} directors at {firms:,} firms."
         if (lacking := self.missing[self.missing > 0]).size:
             left_out = -self.construction["seats"].diff()[COMPLETE]
             text += f" Seats left out for lack of {listed(lacking.index)}: {left_out:,.0f}."
@@ -47,9 +49,6 @@ class Boards(Result):
 
     def overview(self) -> pd.DataFrame:
         return self.construction
-
-
-COMPLETE = "With every variable"
 
 
 def load_boards(
@@ -89,6 +88,8 @@ def load_boards(
     lacking = everyone[list(dict.fromkeys([*uses, *(["directorships"] if source.directorships else [])]))].isna()
     missing = lacking.sum().astype(int).rename("seats").rename_axis("variable")
     complete = ~lacking.any(axis=1).to_numpy()
+    for term in feature_terms:
+        _refuse_first_rows_only(joined, term.column)
     if not complete.any():
         worst = missing[missing > 0].sort_values(ascending=False)
         tables[0].refuse(
@@ -201,6 +202,17 @@ def _term(text: str, role: str, tables: list[Table], source: DataSettings) -> Te
     if folded(term.column) in ("directorships", folded(source.directorships or "")):
         raise InputError(f"The {role} {text!r} is the number of directorships, which the study explains. Take it out.")
     return term
+
+
+def _refuse_first_rows_only(seats: Seats, column: str) -> None:
+    """A sheet typed by hand often gives a firm's values once, which would cost every other seat on its board."""
+    known = seats.frame[column].notna().to_numpy()
+    gaps = ~known & (np.bincount(seats.firms, known) == 1)[seats.firms]
+    if gaps.mean() > 0.4:
+        raise InputError(
+            f"Column {column!r} is given for only one seat of each firm, and is empty in {seats.place(column, gaps)}. "
+            "Fill it in for every seat, or move the firms' columns to a table of their own."
+        )
 
 
 def _sample_column(sample: str, column: str, tables: list[Table], source: DataSettings) -> str:

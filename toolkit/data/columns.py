@@ -70,6 +70,8 @@ def why_unusable(column: pd.Series) -> str | None:
     name, known = str(column.name), column.dropna()
     if len(known) < len(column) / 2:
         return "mostly missing"
+    if words(name) in (["cluster"], ["label"]):
+        return "an earlier grouping"
     if is_datetime64_any_dtype(column) or is_timedelta64_dtype(column):
         return "date"
     if is_numeric_dtype(column):

@@ -19,7 +19,7 @@ from toolkit.data.join import FIXED, Seats, join_tables, year_columns, years_of
 from toolkit.data.read import open_tables
 from toolkit.data.source import DataSettings, ReadSettings
 from toolkit.data.table import Table
-from toolkit.data.terms import Term
+from toolkit.data.terms import CATEGORY, Term
 from toolkit.data.variables import Use, read_variable
 
 MOST_FEATURES = 8
@@ -106,7 +106,7 @@ def _choose_terms(seats: Seats, source: DataSettings) -> tuple[_Terms, pd.DataFr
         usable[name], kind = column, kind_of(column)
         of_firm = name not in seats.tables[0].cells or is_firm_level(column, seats.firms)
         if kind == "nominal":
-            term = Term(name, "category")
+            term = Term(name, CATEGORY)
             if column.nunique() > len(frame) / SEATS_FOR_A_CATEGORY:
                 terms.left_out[name] = f"{column.nunique()} categories are too many for these seats"
                 continue
@@ -122,7 +122,8 @@ def _choose_terms(seats: Seats, source: DataSettings) -> tuple[_Terms, pd.DataFr
         reasons = listed((f"{name} ({reason})" for name, reason in terms.left_out.items()), 10)
         seats.tables[-1].refuse(
             "no column of numbers describes the firms, so there is nothing to cluster. Add columns such as size and "
-            f"age, with one value for each firm, or give a table of firms too.{f' Left out: {reasons}.' if reasons else ''}"
+            f"age, with one value for each firm, or give a table of firms too."
+            f"{f' Left out: {reasons}.' if reasons else ''}"
         )
     return terms, pd.DataFrame(usable)
 
@@ -137,7 +138,7 @@ def _why_not(name: str, seats: Seats, source: DataSettings) -> str | None:
     try:
         if reason := why_unusable(frame[name]):
             return reason
-        column = read_variable(table, name, Use((Term(name, "category"),)))
+        column = read_variable(table, name, Use((Term(name, CATEGORY if kind_of(frame[name]) == "nominal" else None),)))
     except InputError as error:
         return str(error).removeprefix(f"{table.name}: ")
     if table is seats.tables[0] and len(table.cells) > len(frame):
@@ -185,10 +186,10 @@ def _text(data: dict[str, Any], samples: dict[str, Any], terms: _Terms, frame: p
     lines += [
         "\n[labels]",
         '# How the report names each column. For a 0/1 column give an adjective, such as "state-linked".',
-        *(f"{_toml(term.column)} = {_toml(heading(term.column))}" for term in terms.features + terms.director),
+        *(f"{_key(term.column)} = {_toml(heading(term.column))}" for term in terms.features + terms.director),
         "\n[traits]",
         '# The words for low and high values that name the clusters, such as ["small", "large"].',
-        *(f'# {_toml(name)} = ["low", "high"]' for name in numeric),
+        *(f'# {_key(name)} = ["low", "high"]' for name in numeric),
     ]
     return "\n".join(lines) + "\n"
 
@@ -200,9 +201,13 @@ def _term_list(key: str, terms: list[Term]) -> str:
 def _toml(value: Any) -> str:
     """A value in TOML, whose strings, numbers and lists are spelled as in JSON."""
     if isinstance(value, dict):
-        pairs = ", ".join(f"{_toml(key)} = {_toml(item)}" for key, item in value.items() if item is not None)
+        pairs = ", ".join(f"{_key(key)} = {_toml(item)}" for key, item in value.items() if item is not None)
         return f"{{ {pairs} }}" if pairs else "{}"
     return json.dumps(value, ensure_ascii=False)
+
+
+def _key(name: str) -> str:
+    return name if name.isascii() and name.isidentifier() else _toml(name)
 
 
 def _comment(text: str, indent: str = "") -> list[str]:

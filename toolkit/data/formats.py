@@ -13,7 +13,7 @@ import pyarrow as pa
 from toolkit.core.errors import InputError, listed, suggestion
 from toolkit.data.cells import as_text
 from toolkit.data.layout import HEAD_ROWS, find_table
-from toolkit.data.limits import check_size
+from toolkit.data.limits import check_bytes, check_size
 from toolkit.data.names import find_column
 from toolkit.data.source import ReadSettings
 
@@ -26,11 +26,10 @@ _BATCH = 500  # rows parsed at a time: few enough to be freed before the garbage
 
 def read_delimited(path: Path, settings: ReadSettings) -> tuple[pd.DataFrame, str]:
     """The table in a text file, and its separator."""
-    content = path.read_bytes()
-    check_size(path.name, content.count(b"\n") - 1)
+    check_bytes(path.name, path.stat().st_size)
     encoding = settings.encoding or "UTF-8"
     try:
-        text = content.decode(encoding).removeprefix("\ufeff")
+        text = path.read_bytes().decode(encoding).removeprefix("\ufeff")
     except LookupError:
         raise InputError(f'{encoding!r} is not a known encoding. Try "cp1252", "utf-16" or "big5".') from None
     except UnicodeError as error:
@@ -40,15 +39,17 @@ def read_delimited(path: Path, settings: ReadSettings) -> tuple[pd.DataFrame, st
         ) from None
     if "\0" in text:
         raise InputError(
-            f'{path.name} holds null characters. Save it as CSV UTF-8, or name its encoding, such as encoding = "utf-16-le".'
+            f"{path.name} holds null characters. Save it as CSV UTF-8, or name its encoding, "
+            'such as encoding = "utf-16-le".'
         )
     separator = settings.separator or _separator(text[:200_000], path.name)
-    check_size(path.name, text.count(separator) // 100, 100)
+    lines = text.count("\n") or 1
+    check_size(path.name, lines - 1, text.count(separator) // lines + 1)
     records = _records(text, separator, path.name)
-    del content, text
+    del text
     widths = records.value_lengths().to_numpy()
     starts = records.offsets.to_numpy()[:-1]
-    check_size(path.name, len(widths), widths.max(initial=0))
+    check_size(path.name, len(widths) - 1, widths.max(initial=0))
     cells = {
         j: pd.array(records.values.take(pa.array(starts + j, mask=widths <= j)), dtype="str")
         for j in range(widths.max(initial=0))
@@ -70,7 +71,12 @@ def read_sheets(path: Path, settings: ReadSettings) -> dict[str, pd.DataFrame]:
         names = [_sheet_name(settings.sheet, [sheet.name for sheet in sheets], path.name)]
     tables, errors = {}, []
     for name in names:
-        grid = pd.DataFrame(book.get_sheet_by_name(name).to_python(skip_empty_area=False), dtype=object)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=path.suffix.lower() != ".ods")
+        grid = pd.DataFrame(sheet.to_python(skip_empty_area=False), dtype=object)
+        # A cell that is merged down a column, such as a firm's name beside its board, holds for each of those rows.
+        for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+            if left == right and top < len(grid) and left < grid.shape[1]:
+                grid.iloc[top : bottom + 1, left] = grid.iat[top, left]
         try:
             tables[name] = find_table(grid.set_axis(grid.index + 1), path.name, settings.header_row)
         except InputError as error:

@@ -14,7 +14,8 @@ def identifiers(table: Table, column: str) -> pd.Series:
     distinct = Distinct.of(table.cells[column])
     if (blank := distinct.text.str.lower().isin(MISSING_SIGNS)).any():
         table.refuse(
-            f"column {column!r} has no identifier in row {listed(distinct.column.index[blank.to_numpy()[distinct.codes]])}. "
+            f"column {column!r} has no identifier in row "
+            f"{listed(distinct.column.index[blank.to_numpy()[distinct.codes]])}. "
             "Fill it in, even where it repeats the row above, or delete the row."
         )
     if (rounded := distinct.text.str.fullmatch(r"[0-9]([.,][0-9]+)?[eE]\+[0-9]+")).any():

@@ -9,7 +9,7 @@ from toolkit.core.errors import InputError, listed
 from toolkit.data import cells
 from toolkit.data.identifiers import firm_positions, identifiers, others
 from toolkit.data.limits import check_size
-from toolkit.data.names import words
+from toolkit.data.names import find_column, words
 from toolkit.data.source import DataSettings
 from toolkit.data.table import Distinct, Table
 from toolkit.data.variables import Use, read_variable
@@ -95,6 +95,8 @@ def join_tables(source: DataSettings, tables: list[Table], uses: dict[str, Use])
         {"director_id": director_ids, "firm_id": firm_ids, "directorships": 0 if given is None else given}
     )
     for name, column in columns.items():
+        if name in (director_column, firm_column) and find_column(name, FIXED) and name not in uses:
+            continue
         if name not in FIXED:
             frame[name] = column.array
         elif name not in (director_column, firm_column, source.directorships):
@@ -190,10 +192,15 @@ def _merge_repeats(frame: pd.DataFrame, keys: np.ndarray, used: list[str], sourc
         at = int(np.argmax(repeated))
         dated = [name for name in year_columns(seats) if years_of(seats, name).nunique() > 1]
         if dated:
-            remedy = f'The file has several years: set year_column = "{dated[0]}" and the year to study, such as year = {years_of(seats, dated[0]).max():.0f}.'
+            remedy = (
+                f'The file has several years: set year_column = "{dated[0]}" and the year to study, '
+                f"such as year = {years_of(seats, dated[0]).max():.0f}."
+            )
         seats.refuse(
-            f"the seat of director {frame['director_id'].iloc[at]!r} at firm {frame['firm_id'].iloc[at]!r} is repeated, "
-            f"in row {listed(frame.index[keys == keys[at]])}{others(len(np.unique(keys[repeated])) - 1, 'seats')}. {remedy}"
+            f"the seat of director {frame['director_id'].iloc[at]!r} at firm {frame['firm_id'].iloc[at]!r} is "
+            "repeated, "
+            f"in row {listed(frame.index[keys == keys[at]])}"
+            f"{others(len(np.unique(keys[repeated])) - 1, 'seats')}. {remedy}"
         )
 
 

@@ -13,7 +13,7 @@ from toolkit.data.cells import as_text, is_number, numbers
 
 HEAD_ROWS = 200  # how far down the header is looked for
 _NOTE = re.compile(r"(sources?|notes?)\b.*:|[*#©]", re.IGNORECASE)
-_SUMMARY = re.compile(r"(grand )?(totals?|sum|average|mean):?", re.IGNORECASE)
+_SUMMARY = re.compile(r"(grand )?(totals?|sum|(?P<mean>average|mean)):?", re.IGNORECASE)
 
 
 def find_table(grid: pd.DataFrame, file: str, header_row: int | None, widths: np.ndarray | None = None) -> pd.DataFrame:
@@ -41,6 +41,11 @@ def find_table(grid: pd.DataFrame, file: str, header_row: int | None, widths: np
     table.columns = column_names(
         [grid.at[header_row, j] if filled.at[header_row, j] else f"column {j + 1}" for j in kept], file
     )
+    # Files pasted end to end repeat their header.
+    header = grid.loc[header_row, kept].to_numpy()
+    suspects = table[table.iloc[:, 0] == header[0]]
+    if len(kept) > 1 and 0 < len(suspects) < len(table):
+        table = table.drop(suspects.index[(suspects == header).all(axis=1)])
     return table.iloc[:-1] if _ends_in_summary(table) else table
 
 
@@ -113,16 +118,13 @@ def _check_widths(filled: pd.DataFrame, widths: np.ndarray, header_row: int, row
 def _ends_in_summary(table: pd.DataFrame) -> bool:
     """Whether the last row is called a total or mean and is one: there is also a firm called Total."""
     last = table.iloc[-1].map(as_text).astype("str").str.strip()
-    if len(table) < 3 or not any(_SUMMARY.fullmatch(cell) for cell in last):
+    label = next(filter(None, map(_SUMMARY.fullmatch, last)), None)
+    if len(table) < 3 or label is None:
         return False
     agrees = []
     for name in last.index[is_number(last)]:
         text = table[name].map(as_text).astype("str").str.strip()
-        readings = [numbers(text, decimal) for decimal in ".,"]
-        agrees.append(
-            any(
-                np.isclose(values.iloc[-1], [values.iloc[:-1].sum(), values.iloc[:-1].mean()], rtol=5e-3, atol=0).any()
-                for values in readings
-            )
-        )
+        readings = pd.DataFrame({decimal: numbers(text, decimal) for decimal in ".,"})
+        expected = readings.iloc[:-1].agg("mean" if label["mean"] else "sum")
+        agrees.append(np.isclose(readings.iloc[-1], expected, rtol=5e-3, atol=0).any())
     return sum(agrees) > len(agrees) / 2

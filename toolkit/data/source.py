@@ -11,10 +11,10 @@ class ReadSettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     encoding: str | None = None  # UTF-8 for text files
-    separator: str | None = Field(None, min_length=1, max_length=1)
+    separator: str | None = Field(default=None, min_length=1, max_length=1)
     decimal: Literal[".", ","] | None = None
     sheet: str | int | None = None  # a name, or a position counted from 1
-    header_row: int | None = Field(None, ge=1)
+    header_row: int | None = Field(default=None, ge=1)
     missing: tuple[str | int | float, ...] | None = None  # further marks for a missing value, such as -99
     text: tuple[str, ...] = ()  # columns to keep as text
     numbers: tuple[str, ...] = ()  # columns to read as numbers, though they look like codes
@@ -34,8 +34,5 @@ class DataSettings(ReadSettings):
     firms_reading: ReadSettings | None = None  # where the firms file is read differently from the seats file
 
     def for_firms(self) -> ReadSettings:
-        return (
-            self.model_copy(update=self.firms_reading.model_dump(exclude_none=True, exclude_defaults=True))
-            if self.firms_reading
-            else self
-        )
+        changes = self.firms_reading.model_dump(exclude_defaults=True) if self.firms_reading else {}
+        return self.model_copy(update=changes)

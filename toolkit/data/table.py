@@ -125,9 +125,9 @@ class Table:
     def _numbers(self, distinct: Distinct, present: pd.Series) -> pd.Series | None:
         """The number in each distinct cell, or None if some cell holds none."""
         spelled = distinct.text[present & distinct.stored.isna()]
-        if (answers := cells.answers(spelled)).notna().all():
-            if answers.empty or distinct.stored[present].dropna().isin([0, 1]).all():
-                return distinct.stored.fillna(answers).where(present)
+        answers = cells.answers(spelled)
+        if answers.empty or (answers.notna().all() and distinct.stored[present].dropna().isin([0, 1]).all()):
+            return distinct.stored.fillna(answers).where(present)
         readings = _readings(spelled, self.settings.decimal or ".,")
         if not readings:
             return None

@@ -34,7 +34,8 @@ def read_variable(table: Table, name: str, use: Use) -> pd.Series:
         if is_numeric_dtype(column):
             if (infinite := np.isinf(column)).any():
                 raise InputError(
-                    f"Column {name!r} is infinite in row {listed(column.index[infinite])}. Correct or empty those cells."
+                    f"Column {name!r} is infinite in row {listed(column.index[infinite])}. "
+                    "Correct or empty those cells."
                 )
         else:
             column = _categories(table, column, use, numeric)
@@ -62,7 +63,8 @@ def in_sample(name: str, rule: Mapping[str, Any], seats: pd.DataFrame) -> np.nda
             if not is_scalar(value) or (_key(value) not in keys and (isinstance(_key(value), str) or len(values) == 1)):
                 raise InputError(
                     f"Sample {name!r} asks for {value!r} in column {column!r}, which no seat has. "
-                    f"{suggestion(value, sorted(map(cells.as_text, held)))} A sample lists values; it is never run as code."
+                    f"{suggestion(value, sorted(map(cells.as_text, held)))} "
+                    "A sample lists values; it is never run as code."
                 )
         accepted = {_key(value) for value in values}
         chosen &= np.array([*(key in accepted for key in keys), False])[codes]
