@@ -145,3 +145,11 @@ def test_the_audit_finds_what_was_planted(tmp_path):
 def test_firm_values_typed_once_for_each_board_are_refused(load):
     with pytest.raises(tk.InputError, match=r"only one seat of each firm.*row 3 and 5"):
         load("director_id,firm_id,size\na,1,5\nb,1,\na,2,7\nc,2,\n", None, regressors=[], samples={})
+
+
+def test_a_column_of_yeses_and_blanks_costs_no_seats(load):
+    seats = "director_id,firm_id,female\na,12,Yes\nb,12,\n"
+    with pytest.raises(tk.InputError, match="blank_is_no"):
+        load(seats, regressors=["female"], samples={})
+    boards = load(seats, data={"blank_is_no": ["female"]}, regressors=["female"], samples={})
+    assert boards.seats["female"].tolist() == [1, 0]

@@ -24,6 +24,7 @@ def market():
         CompanyID=firms["CompanyID"].repeat(6).array,
         RoleName=["CEO", "Independent Director", "Non-Independent NED"] * 120,
         Gender=rng.choice(["M", "F"], 360),
+        Founder=rng.choice(["Yes", "", ""], 360),
         TimeBrd=rng.uniform(0, 20, 360).round(1),
         TotCurrNoLstdBrds=rng.integers(1, 5, 360),
         Workload=held * 10 + rng.normal(0, 2, 360),
@@ -62,7 +63,7 @@ def test_the_draft_loads_and_offers_no_leak(tmp_path, market, layout):
     study, boards = run_draft(files, tmp_path / "study")
     assert (study["data"]["director_id"], study["data"]["firm_id"]) == ("DirectorID", "CompanyID")
     assert study["clustering"]["features"] == ["log(Market Cap (USD))", "Âge"]
-    assert study["regression"]["director"] == ["category(RoleName)", "category(Gender)", "TimeBrd"]
+    assert study["regression"]["director"] == ["category(RoleName)", "category(Gender)", "Founder", "TimeBrd"]
     assert study["regression"]["controls"] == ["category(Sector)"]
     assert {name: rows.sum() for name, rows in boards.samples.items()} == {
         "all": 360,

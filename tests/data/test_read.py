@@ -75,6 +75,7 @@ def test_value_labels_make_categories_but_leave_dummies(tmp_path):
         ("a;b\nx;1.234\ny;5\n", "'1.234' in row 2.*decimal", {"decimal": ","}, [1234, 5]),
         ('a,b\nx,"1,234"\ny,5\n', "'1,234' in row 2.*decimal", {"decimal": ","}, [1.234, 5]),
         ("a,b\né,1\nx,2\n".encode("cp1252"), "not UTF-8.*encoding", {"encoding": "cp1252"}, [1, 2]),
+        ('a,b\n"1,2",1.234\n3,5\n', "'1.234' in row 2.*decimal", {"decimal": "."}, [1.234, 5]),
         ("a,b\nx,15%\ny,0.2\n", "mixes units.*text", {"text": "b"}, ["15%", "0.2"]),
         ("a;b,c\n1;2,3\n", "separator", {"separator": ";", "text": "b,c"}, ["2,3"]),
         ("x,7\ny,8\n", "holds numbers.*header_row", {"header_row": 1}, [8]),

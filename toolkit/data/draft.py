@@ -20,11 +20,12 @@ from toolkit.data.read import open_tables
 from toolkit.data.source import DataSettings, ReadSettings
 from toolkit.data.table import Table
 from toolkit.data.terms import CATEGORY, Term
-from toolkit.data.variables import Use, read_variable
+from toolkit.data.variables import Use, only_yeses, read_variable
 
 MOST_FEATURES = 8
 MOST_LOST = 0.3  # the share of seats that the drafted variables may cost by their missing values
 SEATS_FOR_A_CATEGORY = 20  # on average
+_LEAK = "it counts seats or follows their number, which is what the study explains"
 
 
 @dataclass
@@ -49,6 +50,12 @@ def draft_study(files: Sequence[Path], folder: Path, settings: ReadSettings | No
     data, tables = _data_table(places, Path(folder), settings)
     source = DataSettings.model_validate(data | {"repeated_seats": "merge"})
     seats = join_tables(source, tables, {})
+    if flags := [
+        name for table in tables for name in table.cells if name in seats.frame and only_yeses(seats.frame[name])
+    ]:
+        data["blank_is_no"] = flags
+        source = source.model_copy(update={"blank_is_no": tuple(flags)})
+        seats = join_tables(source, tables, {})
     if len(seats.frame) < len(seats.tables[0].cells):
         data["repeated_seats"] = "merge"
     terms, usable = _choose_terms(seats, source)
@@ -94,6 +101,7 @@ def _choose_terms(seats: Seats, source: DataSettings) -> tuple[_Terms, pd.DataFr
     }
     complete = pd.Series(True, index=frame.index)
     names = [name for table in seats.tables for name in table.cells.columns if name not in settled]
+    # Columns with many gaps come last, so that they are the ones to go if too many seats would be lost.
     for name in sorted(dict.fromkeys(names), key=lambda name: frame[name].isna().mean() > 0.05):
         column = frame[name]
         if reason := _why_not(name, seats, source):
@@ -131,8 +139,8 @@ def _choose_terms(seats: Seats, source: DataSettings) -> tuple[_Terms, pd.DataFr
 def _why_not(name: str, seats: Seats, source: DataSettings) -> str | None:
     frame = seats.frame
     table = next(table for table in seats.tables if name in table.cells)
-    if name == "directorships" or leaks_outcome(frame[name], frame["directorships"]):
-        return "it counts seats or follows their number, which is what the study explains"
+    if name == "directorships":
+        return _LEAK
     if f"{name} (firm)" in frame:
         return "both tables have it, with different values; rename one"
     try:
@@ -141,6 +149,8 @@ def _why_not(name: str, seats: Seats, source: DataSettings) -> str | None:
         column = read_variable(table, name, Use((Term(name, CATEGORY if kind_of(frame[name]) == "nominal" else None),)))
     except InputError as error:
         return str(error).removeprefix(f"{table.name}: ")
+    if leaks_outcome(frame[name], frame["directorships"]):
+        return _LEAK
     if table is seats.tables[0] and len(table.cells) > len(frame):
         ids = [table.cells[table.require(column, "the study")] for column in (source.director_id, source.firm_id)]
         if uneven(pd.Series(pd.factorize(column)[0]), column.groupby(ids).ngroup().to_numpy()).any():
@@ -153,6 +163,7 @@ def _text(data: dict[str, Any], samples: dict[str, Any], terms: _Terms, frame: p
         "director_id": "Guessed. It must be the same for a person at every firm.",
         "firm_id": "Guessed.",
         "year": "Guessed: the latest year that covers most firms.",
+        "blank_is_no": "Guessed: these are yes or empty.",
         "repeated_seats": "Some seats have several rows; each counts once.",
     }
     numeric = [term.column for term in terms.features if kind_of(frame[term.column]) == "numeric"]

@@ -47,7 +47,7 @@ def find_identifiers(tables: list[Table]) -> tuple[Table, Table | None, str, str
                     rank = director_rank + firm_rank, -len(seats.cells), -people, -boards
                     choices.append((rank, (seats, firms, director, firm)))
     if not choices:
-        shared = " that both tables have" if len(tables) > 1 else ""
+        shared = " under the same name in both tables" if len(tables) > 1 else ""
         raise InputError(
             f"{listed(table.name for table in tables)}: found no column that identifies directors beside one that "
             f"identifies firms{shared}. Give a table with a row for each seat, and call those columns director_id and "

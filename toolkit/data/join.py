@@ -43,10 +43,11 @@ class Seats:
 def join_tables(source: DataSettings, tables: list[Table], uses: dict[str, Use]) -> Seats:
     """`tables` is the seats table, then the firms table if there is one."""
     notes: list[tuple[str, str]] = []
-    for setting, names in (("text", source.text), ("numbers", source.numbers)):
+    for setting, names in (("text", source.text), ("numbers", source.numbers), ("blank_is_no", source.blank_is_no)):
         for name in names:
             if not any(table.find(name) for table in tables):
                 tables[0].require(name, setting)
+    tables = [_with_noes(table, source.blank_is_no) for table in tables]
     director_column = tables[0].require(source.director_id, "director_id")
     firm_column = tables[0].require(source.firm_id, "firm_id")
     if director_column == firm_column:
@@ -120,6 +121,13 @@ def year_columns(table: Table) -> list[str]:
 def years_of(table: Table, column: str) -> pd.Series:
     distinct = Distinct.of(table.cells[column])
     return distinct.spread(cells.years(distinct.text))
+
+
+def _with_noes(table: Table, names: tuple[str, ...]) -> Table:
+    filled = table.cells.copy(deep=False)
+    for name in filter(None, map(table.find, names)):
+        filled[name] = read_variable(table, name, Use(numeric=True)).fillna(0)
+    return replace(table, cells=filled) if names else table
 
 
 def _of_year(source: DataSettings, tables: list[Table], notes: list[tuple[str, str]]) -> list[Table]:

@@ -30,6 +30,7 @@ class DataSettings(ReadSettings):
     directorships: str | None = None  # a column of counts, to use instead of counting seats
     year: int | None = None
     year_column: str | None = None  # "year", if a year is set
+    blank_is_no: tuple[str, ...] = ()  # 0/1 columns in which only the yeses are filled in
     repeated_seats: Literal["refuse", "merge"] = "refuse"
     firms_reading: ReadSettings | None = None  # where the firms file is read differently from the seats file
 

@@ -136,7 +136,8 @@ class Table:
             doubtful = (readings["."] != readings[","]).reindex(present.index, fill_value=False)
             # A comma-separated file vouches for the point in "1.234", but not for the comma in "1,234".
             usual = None if spelled.str.contains(",").any() else self.usual_decimal
-            if (mark := self._decimal or usual) is None:
+            mark = self._decimal or usual
+            if mark is None or self.usual_decimal not in (None, mark):
                 self.refuse(
                     f"column {name!r} has {distinct.cite(doubtful)}, where the mark could set off decimals or "
                     'thousands. Name the decimal mark: decimal = "." or decimal = ",".'

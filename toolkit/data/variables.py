@@ -37,6 +37,11 @@ def read_variable(table: Table, name: str, use: Use) -> pd.Series:
                     f"Column {name!r} is infinite in row {listed(column.index[infinite])}. "
                     "Correct or empty those cells."
                 )
+            if (use.terms or not use.numeric) and only_yeses(column):
+                raise InputError(
+                    f"Column {name!r} is either yes or empty, which could mean no or unknown. "
+                    f'If it means no, set blank_is_no = ["{name}"]; otherwise take the column out of the study.'
+                )
         else:
             column = _categories(table, column, use, numeric)
         for term in use.terms:
@@ -49,6 +54,10 @@ def read_variable(table: Table, name: str, use: Use) -> pd.Series:
     except InputError as error:
         table.refuse(str(error).replace("Column", "column", 1))
     return column
+
+
+def only_yeses(column: pd.Series) -> bool:
+    return bool(is_numeric_dtype(column) and column.hasnans and column.min() == column.max() == 1)
 
 
 def in_sample(name: str, rule: Mapping[str, Any], seats: pd.DataFrame) -> np.ndarray:
