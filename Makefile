@@ -29,8 +29,8 @@ taiwan: $(READY)  ## FILINGS=folder reads the five filings from there, and downl
 	$(BIN)/boardlens run data/taiwan-2023/study.toml --out output/taiwan-2023
 	cp output/taiwan-2023/report.html reports/taiwan-2023.html
 
-bench: $(READY)
-	$(BIN)/python -m benchmarks
+bench: $(READY)  ## PARTS="scale features" runs the long ones
+	$(BIN)/python benchmarks/run.py $(PARTS)
 
 lock:  ## needs uv
 	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --no-header --no-annotate -q -o requirements.lock

@@ -2,12 +2,16 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import reduce
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from toolkit.core.errors import InputError
+
+if TYPE_CHECKING:
+    from toolkit.data.source import ReadSettings
 
 _PATH = click.Path(path_type=Path)
 
@@ -32,18 +36,38 @@ def main() -> None:
     """Cluster company directors by their firms, and compare the seats they hold with the seats predicted."""
 
 
-def _computing_options(command: Callable[..., None]) -> Callable[..., None]:
-    options = [
-        click.option("--out", type=_PATH, required=True, metavar="DIR", help="The folder to write."),
-        click.option("--quick", is_flag=True, help="Few starts and k up to 10, for a first look."),
-        click.option("--seed", type=click.IntRange(0), help="The seed of every random step."),
-        click.option("--workers", type=click.IntRange(1), help="Cores to use; all by default. Results are the same."),
-        click.option("--scheduler", metavar="ADDRESS", help="Send the heavy steps to this Dask scheduler."),
-        click.option("--cache/--no-cache", default=True, help="Reuse and keep finished steps (the default)."),
-    ]
-    for option in reversed(options):
-        command = option(command)
-    return command
+def _together(*options: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda command: reduce(lambda decorated, option: option(decorated), reversed(options), command)
+
+
+_computing_options = _together(
+    click.option("--out", type=_PATH, required=True, metavar="DIR", help="The folder to write."),
+    click.option("--quick", is_flag=True, help="Few starts and k up to 10, for a first look."),
+    click.option("--seed", type=click.IntRange(0), help="The seed of every random step."),
+    click.option("--workers", type=click.IntRange(1), help="Cores to use; all by default. Results are the same."),
+    click.option("--scheduler", metavar="ADDRESS", help="Send the heavy steps to this Dask scheduler."),
+    click.option("--cache/--no-cache", default=True, help="Reuse and keep finished steps (the default)."),
+)
+_reading_options = _together(
+    click.option("--encoding", help="The text encoding, if it is not UTF-8."),
+    click.option("--separator", metavar="CHARACTER", help="What separates the columns, if that is in doubt."),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, if that is in doubt."),
+    click.option("--sheet", help="The sheet of a workbook that has several."),
+    click.option("--header-row", type=click.IntRange(1), help="The row of the headings, if that is in doubt."),
+    click.option("--missing", multiple=True, metavar="MARK", help="Another mark for a missing value; repeat it."),
+    click.option("--text", multiple=True, metavar="COLUMN", help="Read this column as names, not numbers; repeat it."),
+    click.option("--numbers", multiple=True, metavar="COLUMN", help="Read this column as numbers; repeat it."),
+)
+
+
+def _reading(options: dict[str, Any]) -> "ReadSettings":
+    """Take the reading options out of a command's."""
+    from toolkit.data.source import ReadSettings
+
+    given = {name: value for name in ReadSettings.model_fields if (value := options.pop(name))}
+    if len(given.get("separator", ",")) > 1:
+        raise click.BadParameter("give one character; tabs are found without it.", param_hint="--separator")
+    return ReadSettings(**given)
 
 
 @contextmanager
@@ -87,25 +111,25 @@ def run(
 @main.command()
 @click.argument("file", type=_PATH)
 @_computing_options
-@click.option("--use", "columns", multiple=True, metavar="COLUMN", help="Cluster on these columns only; repeat it.")
+@click.option("--use", multiple=True, metavar="COLUMN", help="Cluster on these columns only; repeat it.")
 @click.option("--drop", multiple=True, metavar="COLUMN", help="Leave this column out; repeat it.")
 @click.option("--groups", metavar="COLUMN", help="Rows that share this column's value are one observation.")
-@click.option("--measure", metavar="NAME", help="The measure; by default euclidean, or gower for mixed data.")
-@click.option("--encoding", help="The text encoding, if it is not UTF-8.")
-@click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, if the file leaves it in doubt.")
-@click.option("--sheet", help="The sheet of a workbook that has several.")
+@click.option("--measure", metavar="NAME", help="By default euclidean, or gower if a column holds categories.")
+@click.option("--scaling", default="zscore", metavar="NAME", help="zscore (the default), range, robust or none.")
+@_reading_options
 def cluster(
-    file: Path, out: Path, workers: int | None, scheduler: str | None, seed: int | None, **choices: Any
+    file: Path, out: Path, workers: int | None, scheduler: str | None, seed: int | None, **options: Any
 ) -> None:
     """Cluster the rows of any table, and write their labels and a report."""
-    from toolkit.report.any_table import write_table_clusters
-    from toolkit.study.any_table import open_table
+    from toolkit.report.any_table import write_table_study
+    from toolkit.study.any_table import open_table_study
 
-    table = open_table(file, seed=seed or 0, **choices)
-    click.echo(table.describe_columns())
+    reading = _reading(options)
+    study = open_table_study(file, reading, seed=seed or 0, **options)
+    click.echo("\n".join(study.preparation()))
     with _computing(workers, scheduler):
-        report = write_table_clusters(table, out)
-    click.echo(f"{table.verdict()}\nThe report is {report}")
+        report = write_table_study(study, out)
+    click.echo("\n".join([*study.answer(), f"The labels are in {out / 'labels.csv'}", f"The report is {report}"]))
 
 
 @main.command()
@@ -124,14 +148,18 @@ def check(study_file: Path) -> None:
 @click.option("--from", "drafted", is_flag=True, help="Draft the study file from the columns of FILE...")
 @click.option("--seed", type=click.IntRange(0), help="Generate another synthetic market, such as one for each student.")
 @click.option("--solutions/--no-solutions", default=True, help="Keep the solutions and the answer key (the default).")
-def init(folder: Path, files: tuple[Path, ...], drafted: bool, seed: int | None, solutions: bool) -> None:
+@_reading_options
+def init(
+    folder: Path, files: tuple[Path, ...], drafted: bool, seed: int | None, solutions: bool, **options: Any
+) -> None:
     """Make a folder to start from: the notebooks, example data and a commented study file."""
     from toolkit.data.draft import draft_study
     from toolkit.report.classroom import init_folder
 
     if drafted != bool(files):
         raise click.UsageError("Name your own tables after --from: boardlens init DIR --from seats.csv firms.csv")
-    init_folder(folder, seed=seed, solutions=solutions, study_text=draft_study(files, folder) if files else None)
+    study_text = draft_study(files, folder, _reading(options)) if files else None
+    init_folder(folder, seed=seed, solutions=solutions, study_text=study_text)
     click.echo(f"Wrote {folder}. Read {folder / 'study.toml'}, then:\n  boardlens check {folder / 'study.toml'}")
     click.echo(
         f"  boardlens run {folder / 'study.toml'} --out {folder / 'output'}\n  jupyter lab {folder / 'notebooks'}"

@@ -114,7 +114,7 @@ def test_clusters_are_named_and_described_in_raw_units():
     features = raw.assign(market_value=np.log(raw["market_value"]))
     described = tk.profiles(features, labels, raw=raw, wording=Wording({"state": "state-linked"}))
     assert described.names[2] == "state-linked, large"
-    assert described.names[3] == "chair is not CEO, small"
+    assert described.names[3] == "small, chair is not CEO"
     assert described.typical["Market value"].tolist() == [10, 1000, 1]
 
 

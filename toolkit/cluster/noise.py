@@ -29,6 +29,7 @@ class NoiseBands(Result):
     shuffles: int
     units: int  # how many independent units every trial used
     whole: bool  # False if those were a random part of the data
+    columns: int
 
     @property
     def beats_noise(self) -> bool:
@@ -57,12 +58,14 @@ class NoiseBands(Result):
         return self.band(algorithm, index) if drawn and (self.whole or index != "bic") else None
 
     def verdict(self) -> str:
+        if self.columns < 2:
+            return "The clusters cannot be checked against noise: shuffling a single column changes nothing."
         separation, name = self._separation(), index_name(self._judge())
 
         def against(values: pd.Series) -> str:
             figures = values[0], *values.drop(0).agg(["min", "max"])
             shown = [f"{value:.2f}" for value in figures] if name != "BIC" else [f"{-v:,.0f}" for v in figures]
-            return "{}, against {} to {}".format(*shown)
+            return f"{shown[0]}, against {' to '.join(dict.fromkeys(shown[1:]))}"
 
         best = f"best {name} {against(separation.max(axis=1))} in {self.shuffles} shuffles"
         if self.beats_noise:
@@ -80,7 +83,8 @@ class NoiseBands(Result):
         part = "" if self.whole else f", on a random {self.units:,} of the firms or rows"
         return (
             f"{self.verdict()} The real and the shuffled data were clustered with the same effort: "
-            f"{self.effort.restarts} starts and k up to {max(self.effort.k)}{part}."
+            f"{self.effort.restarts} starts and k up to {max(self.effort.k)}{part}. A shuffle keeps each column's own "
+            "values, so clusters that lie along a single column survive it and do not count."
         )
 
     def overview(self) -> pd.DataFrame:
@@ -141,7 +145,9 @@ def noise_bands(
     kept = at_most_units(units, stream(seed, "noise units"))
     tasks = [(frame[kept], units[kept], groups is not None, effort, seed, trial) for trial in range(shuffles + 1)]
     curves = pd.concat(run_tasks(_trial, tasks, "noise bands"), ignore_index=True)
-    return NoiseBands(curves, effort, shuffles, len(np.unique(units[kept])), bool(kept.all()))
+    return NoiseBands(
+        curves, effort, shuffles, len(np.unique(units[kept])), bool(kept.all()), int((frame.nunique() > 1).sum())
+    )
 
 
 def _trial(features: pd.DataFrame, units: np.ndarray, grouped: bool, plan: Plan, seed: int, trial: int) -> pd.DataFrame:

@@ -102,11 +102,17 @@ def profiles(
                 typical[title] = shown.groupby(clusters).mean()
                 shares.append(title)
                 word, telling = _share_words(phrase, typical[title], shown.mean(), z[title])
+                if not pd.api.types.is_numeric_dtype(
+                    feature
+                ):  # of a nominal column, the category that it has says it all
+                    telling &= z[title] > 0
             else:
                 typical[title] = shown.groupby(clusters).median()
                 low, high = wording.extremes(column, list(raw.columns))
                 word, telling = np.where(z[title] > 0, high, low), z[title].abs() >= _MARKED
-            words.append(pd.DataFrame({"word": word, "telling": telling, "strength": z[title].abs()}))
+            # What a cluster is says more than what it is not.
+            strength = z[title].abs() / np.where((title in shares) & (z[title] < 0), 2, 1)
+            words.append(pd.DataFrame({"word": word, "telling": telling, "strength": strength}))
     sizes = clusters.value_counts().sort_index()
     return Profiles(_names(pd.concat(words)), sizes, pd.DataFrame(typical), pd.DataFrame(z), tuple(shares))
 

@@ -73,6 +73,7 @@ def run_tasks(function: Callable[..., Outcome], tasks: Sequence[tuple[Any, ...]]
     prefix = _progress.get()
     with single_threaded_blas():
         pool = Parallel(_workers.get() if len(tasks) > 1 else 1, prefer="threads", return_as="generator")
+        # Packed in a tuple, arrays travel with their task. Dask would send bare ones ahead, to die with a worker.
         outcomes = pool(delayed(_run_task)(function, task) for task in tasks)
         hidden = prefix is None
         return list(tqdm(outcomes, f"{prefix}{label}", len(tasks), disable=hidden, delay=0.3, bar_format=_BAR))

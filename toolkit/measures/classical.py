@@ -34,8 +34,11 @@ def fit_projection(landmarks: np.ndarray, squares: np.ndarray, weights: np.ndarr
     with single_threaded_blas():
         centre = squares @ shares
         products = (centre[:, None] + centre - centre @ shares - squares) / 2
-        variances, vectors = eigh(roots[:, None] * products * roots, overwrite_a=True, driver="evd")
-    real = np.arange(count)[variances > NEGLIGIBLE * variances[-1]][::-1][:most]
+        largest = max(0, count - most), count - 1
+        variances, vectors = eigh(roots[:, None] * products * roots, subset_by_index=largest, driver="evx")
+        if len(variances) < min(count, most):  # LAPACK's search can lose count among equal eigenvalues
+            variances, vectors = eigh(roots[:, None] * products * roots, driver="evd")
+    real = np.flatnonzero(variances > NEGLIGIBLE * variances[-1])[::-1][:most]
     return Projection(landmarks, centre, oriented(vectors[:, real]) * roots[:, None] / np.sqrt(variances[real]))
 
 

@@ -1,8 +1,10 @@
 """The distinct rows of a table under a measure: what every clustering algorithm works on."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import TypeAlias
 
+import joblib
 import numpy as np
 import pandas as pd
 
@@ -79,21 +81,17 @@ class Space:
             return self
         elif self.measure.name == "squared_euclidean":
             return replace(self, measure=replace(self.measure, name="euclidean"))
-        values, weights = self.rows.values, self.rows.weights
-        landmarks, shares = even_sample(weights, MOST_LANDMARKS)
-        squares = self._squares(values[landmarks], landmarks)
-        projection = fit_projection(landmarks, squares, shares, dimensions or MOST_DIMENSIONS)
-        placed = self._placed(values, projection)
-        judged, shares = even_sample(weights, MOST_JUDGED)
-        stress = stress_by_dimension(self.unsquared_distances(judged), placed[judged], shares)
+        projection, placed, stress = _scaled_classically(
+            _Job(joblib.hash((self.measure, self.settings, self.rows.values, self.rows.weights)), dimensions, self)
+        )
         # Past some point, further dimensions only overstate distances that are not Euclidean.
         count = len(stress) if dimensions else int(stress.argmin()) + 1
         names = pd.Index([f"dimension_{j + 1}" for j in range(count)])
         return replace(
             self,
             measure=Measure("euclidean"),
-            rows=replace(self.rows, values=np.ascontiguousarray(placed[:, :count]), columns=names),
-            notes=(*self.notes, self._loss_note(count, stress[count - 1])),
+            rows=replace(self.rows, values=placed[:, :count].copy(), columns=names),
+            notes=(*self.notes, self._loss_note(count, stress[count - 1], _most_landmarks(dimensions))),
             source=self,
             projection=replace(projection, axes=np.ascontiguousarray(projection.axes[:, :count])),
             stress=float(stress[count - 1]),
@@ -123,15 +121,39 @@ class Space:
         parts = blocks(len(values), len(projection.landmarks))
         return np.vstack([projection.place(self._squares(values[part], projection.landmarks)) for part in parts])
 
-    def _loss_note(self, count: int, stress: float) -> str:
+    def _loss_note(self, count: int, stress: float, landmarks: int) -> str:
         what = f"{'square roots of the ' if self.is_squared else ''}{self.measure} distances"
         loss = "exactly" if stress < 1e-6 else f"with a typical error (stress) of {stress:.1%}"
         note = f"Classical scaling in {count} dimension{'s' * (count > 1)} reproduces the {what} {loss}"
         if len(self.rows.values) > MOST_JUDGED:
             note += f", judged on a sample of {MOST_JUDGED:,} rows"
-        if len(self.rows.values) > MOST_LANDMARKS:
-            note += f"; its axes come from a sample of {MOST_LANDMARKS:,}"
+        if len(self.rows.values) > landmarks:
+            note += f"; its axes come from a sample of {landmarks:,}"
         return f"{note}."
+
+
+@dataclass(frozen=True)
+class _Job:
+    content: str  # a hash of all that the distances depend on
+    dimensions: int | None
+    space: Space = field(compare=False)
+
+
+@lru_cache(maxsize=4)  # Ward, k-means and the mixture each ask for the same coordinates
+def _scaled_classically(job: _Job) -> tuple[Projection, np.ndarray, np.ndarray]:
+    """The projection, every row's coordinates, and the stress in the first 1, 2, ... dimensions."""
+    space, values, weights = job.space, job.space.rows.values, job.space.rows.weights
+    landmarks, shares = even_sample(weights, _most_landmarks(job.dimensions))
+    squares = space._squares(values[landmarks], landmarks)
+    projection = fit_projection(landmarks, squares, shares, job.dimensions or MOST_DIMENSIONS)
+    placed = space._placed(values, projection)
+    judged, shares = even_sample(weights, MOST_JUDGED)
+    return projection, placed, stress_by_dimension(space.unsquared_distances(judged), placed[judged], shares)
+
+
+def _most_landmarks(dimensions: int | None) -> int:
+    """Coordinates for clustering are found again for every shuffle and resample, so they take half as many."""
+    return MOST_LANDMARKS if dimensions else min(MOST_LANDMARKS, MOST_JUDGED)
 
 
 def measure_space(data: Data, measure: str | Measure = "euclidean") -> Space:

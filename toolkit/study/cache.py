@@ -46,8 +46,11 @@ class Cache:
         return outcome
 
 
-def default_folder() -> Path:
-    return Path(os.environ.get("BOARDLENS_CACHE") or user_cache_path("boardlens", appauthor=False))
+def cache_at(place: bool | str | Path) -> Cache:
+    """The cache in a folder; for True, in BOARDLENS_CACHE or the user's own; for False, none."""
+    if place is True:
+        place = os.environ.get("BOARDLENS_CACHE") or user_cache_path("boardlens", appauthor=False)
+    return Cache(None if place is False else Path(place))
 
 
 def library_versions() -> dict[str, str]:

@@ -4,6 +4,7 @@ import pandas as pd
 
 from toolkit.core.display import p_value
 from toolkit.core.errors import listed
+from toolkit.study.clustered import Clustered
 from toolkit.study.sample import LEVEL, Sample
 from toolkit.study.settings import Model, Unit
 
@@ -21,9 +22,9 @@ def answer(sample: Sample) -> list[str]:
 
 
 def findings(sample: Sample, model: Model, unit: Unit) -> pd.DataFrame:
-    """The rows of a comparison whose gap is significant after adjustment, clearest first."""
+    """The rows of a comparison whose gap is significant after adjustment, highest first."""
     table = sample.comparison(model, unit).table
-    return table[table["p_adjusted"] < LEVEL].sort_values("p")
+    return table[table["p_adjusted"] < LEVEL].sort_values("gap", ascending=False)
 
 
 def verdict(sample: Sample) -> str:
@@ -77,9 +78,13 @@ def other_model_sentence(sample: Sample) -> str:
     )
 
 
-def noise_sentence(sample: Sample) -> str:
-    noise = sample.noise
-    advice = "" if noise.beats_noise else " Read them as a convenient way to divide the firms, not as natural types."
+def noise_sentence(clustered: Clustered, things: str = "firms") -> str:
+    noise = clustered.noise
+    advice = (
+        ""
+        if noise.beats_noise or noise.columns < 2
+        else f" Read the clusters as a way to divide the {things}, not as natural types."
+    )
     return noise.verdict() + advice
 
 

@@ -15,7 +15,7 @@ from toolkit.core.parallel import stage
 from toolkit.data.boards import Boards, load_boards
 from toolkit.data.names import find_column
 from toolkit.data.terms import parse_term
-from toolkit.study.cache import Cache, default_folder
+from toolkit.study.cache import Cache, cache_at
 from toolkit.study.findings import answer
 from toolkit.study.robustness import Robustness, robustness
 from toolkit.study.sample import MODELS, UNITS, Sample
@@ -141,8 +141,7 @@ def open_study(
     settings, boards = _load(settings, folder, seats, firms)
     if settings.headline.sample is not None:
         check_choice("sample for [headline]", settings.headline.sample, boards.samples)
-    kept_in = None if cache is False else default_folder() if cache is True else Path(cache)
-    return Study(settings.quick() if quick else settings, boards, Cache(kept_in), quick, tuple(files))
+    return Study(settings.quick() if quick else settings, boards, cache_at(cache), quick, tuple(files))
 
 
 def run_study(

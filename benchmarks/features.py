@@ -1,0 +1,64 @@
+"""The seconds that each public function takes on a small and on a large synthetic market, once compiled."""
+
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+from timing import timed
+
+import toolkit as tk
+from toolkit.data.example import FEATURES
+from toolkit.data.terms import term_frame
+
+K = range(2, 11)
+
+
+def calls(firms: int) -> dict[str, Callable[[], Any]]:
+    market = tk.example_market(23, firms=firms)
+    seats = market.joined()
+    raw, groups = term_frame(FEATURES, seats), seats["firm_id"]
+    z, by_firm = tk.zscore(raw), term_frame(FEATURES, market.firms)
+    plan = tk.Plan().lighter(20)
+    found = tk.ensemble(raw, plan, groups=groups)
+    formula, both = ("directorships", ["age", "tenure", "female", *FEATURES]), ["director_id", "firm_id"]
+    fit = tk.count_model(formula, seats, cluster=both)
+    return {
+        "zscore": lambda: tk.zscore(raw),
+        "distance, gower, firms": lambda: tk.distance(by_firm, "gower"),
+        "similarity, jaccard, firms": lambda: tk.similarity(by_firm.loc[:, by_firm.nunique() == 2], "jaccard"),
+        "mds, manhattan": lambda: tk.mds(z, "manhattan"),
+        "tendency": lambda: tk.tendency(z, groups=groups),
+        "ward": lambda: tk.ward(z, K),
+        "ward, gower": lambda: tk.ward(raw, K, measure="gower"),
+        "linkage, average": lambda: tk.linkage(z, K, "average"),
+        "kmeans": lambda: tk.kmeans(z, K),
+        "kmedoids": lambda: tk.kmedoids(z, K),
+        "mixture": lambda: tk.mixture(z, K, groups=groups),
+        "mixture, 14 structures, 20 starts": lambda: tk.mixture(z, K, restarts=20, covariance="all", groups=groups),
+        "k_evidence": lambda: tk.k_evidence(found.sweeps["kmeans"]),
+        "consensus": lambda: tk.consensus(found.consensus.inputs),
+        "consensus, best": lambda: tk.consensus(found.consensus.inputs, method="best"),
+        "noise_bands": lambda: tk.noise_bands(raw, groups=groups),
+        "stability": lambda: tk.stability(z, 5, groups=groups),
+        "place": lambda: found.place(raw + 0.0),
+        "profiles": lambda: tk.profiles(raw, found.labels),
+        "count_model": lambda: tk.count_model(formula, seats, cluster=both),
+        "count_model, truncated_negbin": lambda: tk.count_model(
+            formula, seats, cluster=both, family="truncated_negbin"
+        ),
+        "compare": lambda: tk.compare(fit, found.labels),
+        "placebo": lambda: tk.placebo(fit, found.labels),
+    }
+
+
+def main() -> None:
+    for call in calls(100).values():  # compiles
+        call()
+    seconds = {
+        f"{firms:,} firms": {name: timed(call)[1] for name, call in calls(firms).items()} for firms in (500, 5000)
+    }
+    print(pd.DataFrame(seconds).to_string(float_format="{:.3f}".format))
+
+
+if __name__ == "__main__":
+    main()

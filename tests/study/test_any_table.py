@@ -1,0 +1,67 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import toolkit as tk
+
+pytestmark = pytest.mark.xdist_group("any table")
+
+
+@pytest.fixture(scope="module")
+def shops():
+    """A synthetic table with two kinds of row, an identifier, a text column, a gap, and a column called cluster."""
+    rng = np.random.default_rng(0)
+    big = np.arange(60) % 3 == 0
+    table = pd.DataFrame(
+        {
+            "code": [f"{i:03}" for i in range(60)],
+            "área m2": rng.normal(100 + 400 * big, 20).round(2),
+            "staff": rng.normal(5 + 30 * big, 2).round(1),
+            "place": np.where(big, "mall", "=street"),
+            "cluster": np.where(big, "old A", "old B"),
+        }
+    )
+    table.loc[7, "staff"] = np.nan
+    return table
+
+
+def test_labels_are_the_inputs_rows_with_a_cluster(shops, boardlens, tmp_path):
+    shops.to_csv(tmp_path / "shops.csv", index=False, sep=";", decimal=",")
+    result = boardlens("cluster", tmp_path / "shops.csv", "--out", tmp_path, "--quick")
+    assert result.exit_code == 0, result.output
+    for words in ("numbers: área m2 and staff", "categories: place", "code (identifier)", "gower", "row 9"):
+        assert words in result.output
+    labels = pd.read_csv(tmp_path / "labels.csv", dtype={"code": str})
+    assert labels["code"].equals(shops["code"])
+    assert labels["earlier_cluster"].equals(shops["cluster"])
+    assert set(labels["place"]) == {"mall", "'=street"}
+    assert labels["cluster"].isna().tolist() == shops["staff"].isna().tolist()
+    assert tk.adjusted_rand(labels["cluster"].dropna(), shops["cluster"].drop(7)) == 1
+    assert "better separated than those found in shuffled data" in (tmp_path / "report.html").read_text(
+        encoding="utf-8"
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        (["--measure", "jaccard"], "jaccard does not suit"),
+        (["--use", "stuff"], "Did you mean 'staff'"),
+        (["--use", "staff", "--drop", "staff"], "no column is left"),
+        (["--scaling", "minmax"], "'range'"),
+    ],
+)
+def test_bad_choices_are_refused(shops, boardlens, tmp_path, options, words):
+    shops.to_csv(tmp_path / "shops.csv", index=False)
+    result = boardlens("cluster", tmp_path / "shops.csv", "--out", tmp_path / "out", "--quick", *options)
+    assert result.exit_code == 2
+    assert words in result.output
+
+
+def test_the_input_is_not_overwritten_by_its_own_labels(boardlens, tmp_path):
+    path = tmp_path / "labels.csv"
+    path.write_text("x\n1.5\n2.5\n10.5\n11.5\n")
+    result = boardlens("cluster", path, "--out", tmp_path, "--quick")
+    assert result.exit_code == 2
+    assert "would replace your input" in result.output
+    assert path.read_text() == "x\n1.5\n2.5\n10.5\n11.5\n"
