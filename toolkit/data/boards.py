@@ -37,14 +37,17 @@ class Boards(Result):
     hashes: dict[str, str]  # SHA-256 by file name
     uneven_features: tuple[str, ...]  # the features that differ between the seats of some firm
 
-    def summary(self) -> str:
+    def summary(self, label: Callable[[str], str] = str) -> str:
+        """`label` gives the words for a column."""
         seats, directors, firms = self.construction.loc[COMPLETE]
         text = f"{seats:,} seats of {directors:,} directors at {firms:,} firms."
         if (lacking := self.missing[self.missing > 0]).size:
             left_out = -self.construction["seats"].diff()[COMPLETE]
-            text += f" Seats left out for lack of {listed(lacking.index)}: {left_out:,.0f}."
+            text += f" Seats left out for lack of {listed(map(label, lacking.index))}: {left_out:,.0f}."
         if self.uneven_features:
-            text += f" Seats of one firm differ in {listed(self.uneven_features)}, so a firm may span clusters."
+            text += (
+                f" Seats of one firm differ in {listed(map(label, self.uneven_features))}, so a firm may span clusters."
+            )
         return text
 
     def overview(self) -> pd.DataFrame:

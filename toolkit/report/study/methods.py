@@ -47,7 +47,7 @@ def methods_text(study: Study) -> str:
 
 
 def data_summary(study: Study) -> str:
-    return f"The study holds {study.boards.summary()}"
+    return f"The study holds {study.boards.summary(study.settings.wording.phrase)}"
 
 
 def clustering_text(clustered: Clustered, rows: str) -> str:
