@@ -26,8 +26,8 @@ def index_curve(
     ax = axes(ax, f"{name} against the number of clusters; k = {chosen} is chosen", height=3.0)
     if noise is not None:
         ax.fill_between(noise.index, noise["low"], noise["high"], color=BAND, label="Shuffled data")
-        ax.plot(noise.index, noise["real"], color=COLOURS[1], linestyle="--", label="Real data, same effort", zorder=3)
-    _draw(ax, curve, chosen, error, None if noise is None else "Real data")
+        ax.plot(noise.index, noise["real"], color=COLOURS[1], linestyle="--", label="The data, same effort", zorder=3)
+    _draw(ax, curve, chosen, error, None if noise is None else "The data")
     ax.set(xlabel="Number of clusters, k", ylabel=name)
     ax.legend()
     return ax

@@ -20,7 +20,9 @@ def profile_heatmap(z: pd.DataFrame, shown: pd.DataFrame, ax: Axes | None = None
     image = ax.imshow(z.to_numpy(dtype=float), cmap=DIVERGING, vmin=-2, vmax=2, aspect="auto")
     for (row, column), value in np.ndenumerate(z.to_numpy(dtype=float)):
         colour = "white" if abs(value) > 1.3 else INK
-        ax.text(column, row, shown.iat[row, column], ha="center", va="center", fontsize=8.5, color=colour)
+        # In greyscale the two ends of the scale look alike, so an arrow tells them apart.
+        text = shown.iat[row, column] + ("" if abs(value) < 0.5 else " ↑" if value > 0 else " ↓")
+        ax.text(column, row, text, ha="center", va="center", fontsize=8, color=colour)
     ax.set_xticks(range(z.shape[1]), [fill(str(name), 11, break_long_words=False) for name in z.columns], fontsize=8)
     ax.set_yticks(range(len(z)), [fill(str(name), 26, max_lines=3) for name in z.index], fontsize=8.5)
     ax.tick_params(length=0, labeltop=True, labelbottom=False)

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from toolkit.cluster.consensus import METHODS
-from toolkit.cluster.plan import index_name
+from toolkit.cluster.plan import index_name, input_name
 from toolkit.core.display import capitalised, counted, heading
 from toolkit.core.errors import InputError, listed
 from toolkit.core.labels import adjusted_rand
@@ -48,7 +48,7 @@ def sweep_figure(clustered: Clustered, algorithm: str, banded: bool) -> Any:
         figure = new_figure(f"{heading(algorithm)} against the number of clusters: {picks}", height=3.3)
         for ax, index in zip(figure.subplots(1, len(indices), squeeze=False)[0], indices, strict=True):
             band = clustered.noise.band_for(algorithm, index.removesuffix("_minimum")) if banded else None
-            fit.plot(index, ax=ax, noise=band)
+            fit.plot(index, ax=ax, noise=band).set_title(capitalised(input_name(f"{algorithm}:{index}")))
         return figure
 
     return draw()
@@ -113,7 +113,7 @@ def profile_panel(clustered: Clustered, sizes: pd.DataFrame) -> list[Any]:
     return [
         captioned(
             clustered.profiles.plot(),
-            "Medians in the data's own units, and shares for yes-or-no features. Red is above the average, blue below.",
+            "Medians in the data's own units, and shares for yes-or-no features. Red and ↑ are above the average.",
         ),
         sizes.rename(clustered.profiles.titles),
         folded(f"A map of the {counted(clustered.consensus().k, 'cluster')}", map_figure(clustered)),

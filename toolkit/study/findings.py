@@ -13,12 +13,8 @@ COUNTING = {"seat": "counting seats", "director": "counting directors"}
 
 
 def answer(sample: Sample) -> list[str]:
-    """Paragraphs: the answer of the headline table, its details, and whether the clusters beat noise."""
-    headline = sample.settings.headline
-    paragraphs = [verdict(sample), " ".join(gap_sentences(sample, headline.model, headline.unit))]
-    if sample.settings.checks.shuffles:
-        paragraphs.append(noise_sentence(sample))
-    return [paragraph for paragraph in paragraphs if paragraph]
+    """The answer of the headline table, its gaps, and what a reader must know before believing it."""
+    return [verdict(sample), *gap_sentences(sample), *cautions(sample)]
 
 
 def findings(sample: Sample, model: Model, unit: Unit) -> pd.DataFrame:
@@ -44,21 +40,38 @@ def verdict(sample: Sample) -> str:
     )
 
 
-def gap_sentences(sample: Sample, model: Model, unit: Unit) -> list[str]:
+def gap_sentences(sample: Sample) -> list[str]:
+    """A sentence for each gap in the headline table or, if there is none, for the nearest to one."""
+    model, unit = sample.settings.headline.model, sample.settings.headline.unit
     table, found = sample.comparison(model, unit).table, findings(sample, model, unit)
-    tested = table[table["testable"]]
-    sentences = [f"In {cluster_name(sample, cluster)}, {_gap(row)}." for cluster, row in found.iterrows()]
-    if found.empty and not tested.empty:
-        nearest = tested["p"].idxmin()
-        sentences.append(f"The nearest to a gap is {cluster_name(sample, nearest)}, where {_gap(tested.loc[nearest])}.")
+    if found.empty and table["testable"].any():
+        nearest = table["p"].idxmin()
+        return [f"The nearest to a gap is {cluster_name(sample, nearest)}: {_gap(table.loc[nearest])}."]
+    return [
+        f"{'More' if row['gap'] > 0 else 'Fewer'} in {cluster_name(sample, cluster)}: {_gap(row)}."
+        for cluster, row in found.iterrows()
+    ]
+
+
+def cautions(sample: Sample) -> list[str]:
+    """Paragraphs on how to read those gaps, and on whether the clusters beat noise."""
+    model, unit = sample.settings.headline.model, sample.settings.headline.unit
+    found, sentences = findings(sample, model, unit), []
     if found["gap"].gt(0).any() and found["gap"].lt(0).any():
-        sentences.append("Gaps sum to zero, so one real gap shows with the opposite sign in the other clusters.")
+        sentences.append("Gaps sum to zero, so one real gap shows with the opposite sign in other clusters.")
+    product = findings(sample, "partial", unit)["gap"] * findings(sample, "full", unit)["gap"]
+    if len(turned := product.index[product < 0]):
+        sentences.append(
+            f"In cluster{'s' * (len(turned) > 1)} {listed(turned, 10)} the gap changes sign between the partial and "
+            "the full model, so its direction depends on what is held equal."
+        )
     reasons = sample.comparison(model, unit).untestable
     for reason in dict.fromkeys(reasons.values()):
         untested = [cluster for cluster, why in reasons.items() if why == reason]
         each = f"Clusters {listed(untested, 10)} cannot be tested: for each," if untested[1:] else ""
         sentences.append(f"{each or f'Cluster {untested[0]} cannot be tested:'} {reason}.")
-    return sentences
+    noise = noise_sentence(sample) if sample.settings.checks.shuffles else ""
+    return list(filter(None, [" ".join(sentences), noise]))
 
 
 def other_model_sentence(sample: Sample) -> str:
@@ -95,6 +108,6 @@ def cluster_name(sample: Sample, cluster: int) -> str:
 def _gap(row: pd.Series) -> str:
     p = p_value(row["p_adjusted"])
     return (
-        f"directors hold {row['actual']:.2f} seats on average against {row['predicted']:.2f} predicted "
+        f"{row['actual']:.2f} seats on average against {row['predicted']:.2f} predicted "
         f"(adjusted p {p.replace('<', '< ') if p.startswith('<') else '= ' + p})"
     )

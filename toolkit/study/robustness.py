@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import pandas as pd
 
 from toolkit.cluster.consensus import METHODS, ConsensusMethod
-from toolkit.core.display import Result, heading, number
+from toolkit.core.display import Result, counted, heading, number
 from toolkit.core.errors import InputError, listed
 from toolkit.core.labels import adjusted_rand
 from toolkit.core.parallel import stage
@@ -52,8 +52,8 @@ class Robustness(Result):
         others = len(gaps) - 1
         held = (significant & (gaps * gaps.iloc[0] > 0)).iloc[1:].sum()
         if found := [cluster for cluster in gaps if significant[cluster].iloc[0]]:
-            counts = listed((f"{held[cluster]} for cluster {cluster}" for cluster in found), 10)
-            verdict = f"Of {others} other ways to run the study, the gap keeps its sign and significance in {counts}."
+            counts = listed((f"{counted(held[cluster], 'time')} in cluster {cluster}" for cluster in found), 10)
+            verdict = f"Run in {others} other ways, the study finds the gap again {counts}."
         else:
             showing = self.gaps.loc[self.gaps["p_adjusted"] < LEVEL, "choice"].nunique()
             verdict = f"Some cluster has a gap in {showing or 'none'} of {others} other ways to run the study."
@@ -67,6 +67,7 @@ class Robustness(Result):
 
     def overview(self) -> pd.DataFrame:
         gaps = self.wide("gap").map(number, decimals=2) + (self.wide("p_adjusted") < LEVEL).map(lambda yes: "*" * yes)
+        gaps = gaps.mask(self.wide("p").isna() & self.wide("gap").notna(), "n.t.")
         table = self.choices.rename(columns={"adjusted_rand": "adjusted Rand"})
         return table.rename(columns={"clusters": "k"}).join(gaps.add_prefix("gap "))
 

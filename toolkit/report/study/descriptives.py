@@ -30,7 +30,7 @@ def descriptives(study: Study) -> pd.DataFrame:
         if table.shape[1]
     }
     table = pd.concat(tables, names=["level", "variable"]).astype({"count": int})
-    return table.set_axis(["N", "mean", "SD", "minimum", "median", "maximum"], axis=1)
+    return table.set_axis(["N", "mean", "SD", "min", "median", "max"], axis=1)
 
 
 def correlations(study: Study) -> pd.DataFrame:
@@ -44,15 +44,16 @@ def correlations(study: Study) -> pd.DataFrame:
 def seat_distribution(sample: Sample) -> pd.DataFrame:
     """Percentages of directors by the seats they hold. A director belongs to clusters in proportion to their seats."""
     held, weights = sample.seats["directorships"], sample.director_weights
-    bins = {f"{n}": held == n for n in range(1, _TOP_BIN)} | {f"{_TOP_BIN}+": held >= _TOP_BIN, "busy": held >= BUSY}
+    bins = {f"% with {n}": held == n for n in range(1, _TOP_BIN)} | {
+        f"% with {_TOP_BIN}+": held >= _TOP_BIN,
+        "% busy": held >= BUSY,
+    }
     parts = {"All": pd.Series(True, held.index)} | {str(c): sample.labels == c for c in sample.profiles.names.index}
     rows = {
         name: {
             "directors": round(weights[members].sum()),
             "mean seats": np.average(held[members], weights=weights[members]),
-            **{
-                f"{seats}, %": 100 * np.average(flag[members], weights=weights[members]) for seats, flag in bins.items()
-            },
+            **{seats: 100 * np.average(flag[members], weights=weights[members]) for seats, flag in bins.items()},
         }
         for name, members in parts.items()
     }

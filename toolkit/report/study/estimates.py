@@ -17,14 +17,9 @@ _ABSENT = {"constant": "constant", "collinear": "collinear"}
 
 def side_by_side(study: Study, fits: Mapping[Any, CountFit], stacked: bool) -> pd.DataFrame:
     """A column for each fit. `stacked` puts each error in a row under its coefficient, as journals do."""
-    names = list(
-        dict.fromkeys(
-            name for fit in sorted(fits.values(), key=lambda fit: -len(fit.table)) for name in fit.table.index
-        )
-    )
     rows: list[Any] = []
     labels = []
-    for name in names:
+    for name in _terms(fits):
         cells = [_estimate(fit, name) for fit in fits.values()]
         rows += list(zip(*cells, strict=True)) if stacked else [[" ".join(cell).strip() for cell in cells]]
         labels += [study.settings.wording.title(name), *[""] * stacked]
@@ -34,6 +29,14 @@ def side_by_side(study: Study, fits: Mapping[Any, CountFit], stacked: bool) -> p
     ]
     labels += ["Seats", "Log-likelihood"]
     return pd.DataFrame(rows, index=pd.Index(labels, name="term"), columns=pd.Index(list(fits)))
+
+
+def side_by_side_numbers(study: Study, fits: Mapping[Any, CountFit]) -> pd.DataFrame:
+    """The same layout for a spreadsheet, with rows for each term's coefficient, error and p."""
+    statistics = {"coef": "coefficient", "se": "std. error", "p": "p-value"}
+    columns = {key: fit.table.reindex(_terms(fits))[list(statistics)].stack() for key, fit in fits.items()}
+    table = pd.DataFrame(columns).rename(statistics, level=1).rename(study.settings.wording.title, level=0)
+    return table.rename_axis(["term", "statistic"])
 
 
 def placebo_rates(sample: Sample, unit: Unit) -> pd.DataFrame:
@@ -51,6 +54,11 @@ def gaps_with_placebos(study: Study, sample: Sample, model: Model, unit: Unit) -
         rates = sample.placebo(model, unit).by_cluster["gap_test"].unstack("placebo")
         table = table.join(rates.map("{:.1%}".format, na_action="ignore").add_prefix("placebo "))
     return table
+
+
+def _terms(fits: Mapping[Any, CountFit]) -> list[str]:
+    longest_first = sorted(fits.values(), key=lambda fit: -len(fit.table))
+    return list(dict.fromkeys(name for fit in longest_first for name in fit.table.index))
 
 
 def _estimate(fit: CountFit, name: str) -> tuple[str, str]:

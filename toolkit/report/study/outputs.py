@@ -26,6 +26,7 @@ def write_study(study: Study, out: str | Path) -> Path:
         write_text(folder / "report.html", study_page(study))
         write_csv(study.assignments(), folder / "assignments.csv")
         write_paper(list(paper_tables(study)), methods_text(study), folder)
+        write_csv(study.coefficients(), folder / "tables" / "coefficients.csv")
         for name, drawn in _figures(study):
             figure = figure_of(drawn)
             if study.settings.synthetic:

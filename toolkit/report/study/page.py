@@ -1,19 +1,19 @@
 """The study's report: the answer first, then the evidence step by step."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from importlib.metadata import version
 from typing import Any
 
 from markupsafe import Markup
 
-from toolkit.core.display import counted, heading, short_number
+from toolkit.core.display import counted, heading, number, short_number
 from toolkit.report import clusters
 from toolkit.report.blocks import box, captioned, folded, section
 from toolkit.report.page import render_page
 from toolkit.report.study import descriptives, estimates, tables
 from toolkit.report.study.methods import data_summary, methods_text
 from toolkit.report.switch import switch
-from toolkit.study.findings import COUNTING, PREDICTORS, answer, other_model_sentence
+from toolkit.study.findings import COUNTING, PREDICTORS, cautions, gap_sentences, other_model_sentence, verdict
 from toolkit.study.sample import MODELS, UNITS, Sample
 from toolkit.study.settings import FAMILY_NAMES, Unit
 from toolkit.study.study import Study
@@ -47,21 +47,30 @@ def _by_sample(study: Study, draw: Callable[..., Any], **options: Any) -> Any:
     return controls.starting_at(sample=study.main)
 
 
+def _bullets(sentences: Iterable[str]) -> Markup:
+    return Markup("<ul>{}</ul>").format(Markup().join(map(Markup("<li>{}</li>").format, sentences)))
+
+
 def _answer(study: Study) -> Markup:
     main, headline = study.main, study.settings.headline
-    verdict, *details = answer(main)
+    gaps = gap_sentences(main)
     caption = (
         f"Actual minus predicted directorships in each cluster, with 95% intervals: the sample “{main.name}”, "
         f"{COUNTING[headline.unit]}. The partial model predicts from {PREDICTORS['partial']}; the full model from "
         f"{PREDICTORS['full']}. The answer rests on the {headline.model} model, which was set in advance."
     )
-    trust = Markup().join(Markup("<li>{}</li>").format(sentence) for sentence in _grounds_for_trust(study))
     return section(
         "The answer",
-        box("answer", Markup("<p><strong>{}</strong></p>").format(verdict), *details),
+        box(
+            "answer",
+            Markup("<p><strong>{}</strong></p>").format(verdict(main)),
+            _bullets(gaps) if gaps[1:] else gaps,
+            cautions(main),
+        ),
         captioned(main.plot_gaps(headline.unit), caption),
         other_model_sentence(main),
-        Markup("<h3>How far to trust it</h3><ul>{}</ul>").format(trust),
+        Markup("<h3>How far to trust it</h3>"),
+        _bullets(_grounds_for_trust(study)),
     )
 
 
@@ -183,7 +192,8 @@ def _comparison(study: Study) -> Markup:
         if study.has_placebos(sample):
             blocks.append(
                 folded(
-                    "False alarms over all clusters", captioned(estimates.placebo_rates(sample, unit), tables.PLACEBOS)
+                    "False alarms over all clusters",
+                    captioned(estimates.placebo_rates(sample, unit).map(number, decimals=1), tables.PLACEBOS),
                 )
             )
         return blocks

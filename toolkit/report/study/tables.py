@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 
 import pandas as pd
 
-from toolkit.core.display import short_number
+from toolkit.core.display import number, short_number
 from toolkit.report.paper import PaperTable
 from toolkit.report.study.descriptives import BUSY, chosen_k, correlations, descriptives, seat_distribution
-from toolkit.report.study.estimates import STARS, placebo_rates, side_by_side
+from toolkit.report.study.estimates import STARS, placebo_rates, side_by_side, side_by_side_numbers
 from toolkit.report.study.methods import data_summary
 from toolkit.study.findings import COUNTING
 from toolkit.study.robustness import STARTS
@@ -19,15 +19,18 @@ SEATS = (
     f"The share of directors who hold each number of seats; the busy hold {BUSY} or more. A director belongs to "
     "clusters in proportion to their seats."
 )
-ERRORS = f"Standard errors, in brackets, are clustered by director and by firm. {STARS}"
+ERRORS = (
+    "Standard errors, in brackets, are clustered by director and by firm; a term that rests on too few firms has none. "
+    + STARS
+)
 PLACEBOS = (
     "How often each test rejects at 5% in data shuffled to hold no gap. The gap test should be near 5; "
     "“any adjusted p” is how often a whole table would show a finding."
 )
 ROBUSTNESS = (
     "Adjusted Rand is the agreement with the main partition; in the “one partition” rows, with that sample's own. "
-    "Clusters are matched to the main study's, and a dash means that one has no match. * adjusted p < 0.05. Rows that "
-    f"cluster other data or by another measure use at most {STARTS} starts."
+    "Clusters are matched to the main study's, and a dash means that one has no match. * adjusted p < 0.05; "
+    f"n.t. not testable. Rows that cluster other data or by another measure use at most {STARTS} starts."
 )
 
 
@@ -70,9 +73,9 @@ def paper_tables(study: Study) -> Iterator[PaperTable]:
     )
     fits = {(sample.name, COUNTING[unit], model): sample.fit(model, unit) for sample, unit, model in study.tables()}
     yield table(
-        "coefficients",
+        "regressions",
         "Regressions of directorships",
-        study.coefficients(),
+        side_by_side_numbers(study, fits),
         ERRORS,
         side_by_side(study, fits, stacked=True),
     )
@@ -89,7 +92,8 @@ def paper_tables(study: Study) -> Iterator[PaperTable]:
         if study.has_placebos(s)
         for unit in UNITS
     }:
-        yield table("placebos", "False alarms in placebo data", pd.concat(rates, names=["sample", "unit"]), PLACEBOS)
+        alarms = pd.concat(rates, names=["sample", "unit"])
+        yield table("placebos", "False alarms in placebo data", alarms, PLACEBOS, alarms.map(number, decimals=1))
     if study.settings.checks.robustness:
         found = study.robustness
         frame = found.choices.reset_index().merge(found.gaps, on="choice")
