@@ -156,3 +156,10 @@ def test_partitioners_print_nothing_on_lopsided_inputs(capfd):
 def test_bad_input(inputs, options, message):
     with pytest.raises(tk.InputError, match=message):
         tk.consensus(inputs, **options)
+
+
+def test_rows_are_placed_when_an_input_labels_no_row_of_some_cluster():
+    inputs = pd.DataFrame({"a": [1, 1, 1, 2, 2, 3], "b": [1, 1, 1, 2, 2, None]})
+    agreed = tk.consensus(inputs, k=3)
+    assert agreed.place(inputs).equals(agreed.labels)
+    assert agreed.place(pd.DataFrame({"b": [None, 2], "a": [1, None]})).tolist() == [1, 2]

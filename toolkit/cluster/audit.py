@@ -49,7 +49,8 @@ class Audit:
 
     def notes(self, ks: list[int]) -> tuple[str, ...]:
         if cuts := [k for k in ks if cut_is_tied(self.tree, k)]:
-            return self._verdict(), (
+            verdict = self._verdict() if self.tied else "Every row order gives this tree, so one run was enough."
+            return verdict, (
                 f"At k = {listed(cuts)} the cut falls between merges of equal height, so another partition is as good."
             )
         return (self._verdict(),)

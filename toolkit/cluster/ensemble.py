@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from toolkit.cluster.consensus import Consensus, consensus
-from toolkit.cluster.plan import ALGORITHMS, LINKAGES, Plan, index_name, input_name
+from toolkit.cluster.plan import ALGORITHMS, LINKAGES, Plan, checked_plan, index_name, input_name
 from toolkit.cluster.sweep import Sweep
 from toolkit.core.display import Result, heading
-from toolkit.core.errors import InputError, check_choice
-from toolkit.core.rows import Data, as_frame
+from toolkit.core.errors import InputError, check_choice, listed
+from toolkit.core.rows import Data, as_frame, paired
 from toolkit.measures.choice import prepare
 from toolkit.measures.standardise import Scaling
 
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 # Calls a function with arguments. A study passes its cache in place of `run_now`.
 Runner = Callable[..., Any]
+
+_AFTER_THE_SWEEPS = ("inputs", "consensus_method", "consensus_k", "consensus_rule")
 
 
 def run_now(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
@@ -41,13 +43,18 @@ class Ensemble(Result):
 
     def place(self, new: Data) -> pd.Series:
         """The consensus cluster of each new row, given in the same units as the features that were clustered."""
-        scaled = self.scaling.apply(as_frame(new))
+        scaled = self.scaling.apply(new)
         placed = {input_name(name): self.sweeps[_algorithm(name)].place(scaled, k) for name, k in self.chosen.items()}
         return self.consensus.place(pd.DataFrame(placed))
 
     def recombined(self, *, groups: Any = None, seed: int = 0, run: Runner = run_now, **changes: Any) -> "Ensemble":
         """The same sweeps under other choices of the plan's inputs or consensus."""
-        return _combined(replace(self.plan, **changes), self.scaling, self.sweeps, groups, seed, run)
+        for name in changes:
+            check_choice("choice that leaves the sweeps as they are", name, _AFTER_THE_SWEEPS)
+        plan = replace(self.plan, **changes)
+        if unswept := [name for name in plan.algorithms if name not in self.sweeps]:
+            raise InputError(f"This ensemble did not run {listed(unswept)}. Call tk.ensemble with the new inputs.")
+        return _combined(plan, self.scaling, self.sweeps, groups, seed, run)
 
     def summary(self) -> str:
         return " ".join([self.consensus.summary(), *self.notes])
@@ -69,8 +76,7 @@ def ensemble(
     features: Data, plan: Plan | None = None, *, groups: Any = None, seed: int = 0, run: Runner = run_now
 ) -> Ensemble:
     """Cluster unscaled `features` with every algorithm of `plan`, and combine the solutions that its indices pick."""
-    plan = plan or Plan()
-    frame = as_frame(features)
+    plan, frame, groups = checked_plan(plan), as_frame(features), paired(groups, features)
     scaling = prepare(frame, plan.measure, plan.scaling)
     scaled = scaling.apply(frame)
     sweeps = {name: sweep(name, scaled, plan, groups=groups, seed=seed, run=run) for name in plan.algorithms}

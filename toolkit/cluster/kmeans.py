@@ -9,9 +9,9 @@ from toolkit.cluster.geometry import centred
 from toolkit.cluster.hartigan import relocate, run_start
 from toolkit.cluster.measured import MeasuredSweep
 from toolkit.cluster.restarts import CANDIDATES, SAME, Best, best_of_starts
-from toolkit.cluster.sweep import KRange, numbered_partitions, usable_k
+from toolkit.cluster.sweep import numbered_partitions, usable_k
 from toolkit.cluster.validation import validate
-from toolkit.core.errors import check_count
+from toolkit.core.errors import KRange, check_count
 from toolkit.core.parallel import run_tasks
 from toolkit.core.rows import Data
 from toolkit.core.streams import stream

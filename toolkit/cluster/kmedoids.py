@@ -8,10 +8,10 @@ import pandas as pd
 from toolkit.cluster.measured import MeasuredSweep
 from toolkit.cluster.pam import run_start
 from toolkit.cluster.restarts import Best, best_of_starts
-from toolkit.cluster.sweep import KRange, numbered_partitions, usable_k
+from toolkit.cluster.sweep import numbered_partitions, usable_k
 from toolkit.cluster.tiles import whole_matrix
 from toolkit.cluster.validation import validate
-from toolkit.core.errors import check_count
+from toolkit.core.errors import KRange, check_count
 from toolkit.core.rows import Data
 from toolkit.measures.options import Measure
 from toolkit.measures.space import measure_space

@@ -6,14 +6,13 @@ import numpy as np
 
 from toolkit.cluster.audit import Grower, audit_orders
 from toolkit.cluster.hierarchy import Hierarchy, hierarchy
-from toolkit.cluster.sweep import KRange, usable_k
+from toolkit.cluster.plan import LINKAGES
+from toolkit.cluster.sweep import usable_k
 from toolkit.cluster.tiles import room_for_matrices, whole_matrix
-from toolkit.core.errors import check_choice, check_count
+from toolkit.core.errors import KRange, check_choice, check_count
 from toolkit.core.rows import Data
 from toolkit.measures.options import Measure
 from toolkit.measures.space import measure_space
-
-LINKAGES = ("single", "complete", "average")
 
 
 def linkage(

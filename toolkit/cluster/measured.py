@@ -8,7 +8,8 @@ import pandas as pd
 
 from toolkit.cluster.geometry import cluster_means
 from toolkit.cluster.sweep import Sweep
-from toolkit.core.rows import Data, as_frame
+from toolkit.core.rows import Data
+from toolkit.measures.columns import fitted_columns
 from toolkit.measures.space import Space
 
 _PAIRS_AT_ONCE = 20_000_000  # of a new row and a fitted one
@@ -27,7 +28,7 @@ class MeasuredSweep(Sweep):
 
         New rows must be scaled as the fitted ones were. A row that was in the fit keeps its cluster.
         """
-        codes, frame = self.partition(k) - 1, as_frame(new_rows)
+        codes, frame = self.partition(k) - 1, fitted_columns(new_rows, self.space.coding.columns)
         values = self.space.encode(frame)
         known = {_key(row): code for row, code in zip(self.rows.values, codes, strict=True)}
         placed = np.array([known.get(_key(row), -1) for row in values])

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from toolkit.cluster.ensemble import ensemble
-from toolkit.cluster.plan import Plan, index_name
+from toolkit.cluster.plan import Plan, checked_plan, index_name
 from toolkit.cluster.shuffle import at_most_units, shuffled_columns, unit_codes
-from toolkit.core.display import Result, heading
+from toolkit.core.display import Result, counted, heading
 from toolkit.core.errors import InputError, check_choice, check_count
 from toolkit.core.parallel import run_tasks
 from toolkit.core.rows import Data, as_frame
@@ -34,7 +34,7 @@ class NoiseBands(Result):
     @property
     def beats_noise(self) -> bool:
         """Whether the real data's best silhouette, at any k, is above those of 95% of the shuffles."""
-        return self._stands_out(self._separation().max(axis=1))
+        return not self._obstacle() and self._stands_out(self._separation().max(axis=1))
 
     @property
     def leaves_band(self) -> bool:
@@ -42,7 +42,7 @@ class NoiseBands(Result):
 
         The two differ where a rare 0/1 column gives noise a high silhouette at k = 2, by splitting off its few rows.
         """
-        return self._stands_out(self._standardised().max(axis=1))
+        return not self._obstacle() and self._stands_out(self._standardised().max(axis=1))
 
     def band(self, algorithm: str, index: str) -> pd.DataFrame:
         """By k: the real data's value at the same effort, and the lowest and highest over the shuffles."""
@@ -58,18 +58,19 @@ class NoiseBands(Result):
         return self.band(algorithm, index) if drawn and (self.whole or index != "bic") else None
 
     def verdict(self) -> str:
-        if self.columns < 2:
-            return "The clusters cannot be checked against noise: shuffling a single column changes nothing."
+        if obstacle := self._obstacle():
+            return f"The clusters cannot be checked against noise: {obstacle}."
         separation, name = self._separation(), index_name(self._judge())
 
         def against(values: pd.Series) -> str:
-            figures = values[0], *values.drop(0).agg(["min", "max"])
-            shown = [f"{value:.2f}" for value in figures] if name != "BIC" else [f"{-v:,.0f}" for v in figures]
+            values, style = (-values, ",.0f") if name == "BIC" else (values, ".2f")
+            shown = [format(value, style) for value in (values[0], *values.drop(0).agg(["min", "max"]))]
             return f"{shown[0]}, against {' to '.join(dict.fromkeys(shown[1:]))}"
 
-        best = f"best {name} {against(separation.max(axis=1))} in {self.shuffles} shuffles"
+        best = f"best {name} {against(separation.max(axis=1))} in {counted(self.shuffles, 'shuffle')}"
         if self.beats_noise:
-            return f"The clusters are better separated than those found in shuffled data ({best})."
+            luck = f" With so few, noise passes once in {self.shuffles + 1} tries." * bool(self.shuffles < 19)
+            return f"The clusters are better separated than those found in shuffled data ({best}).{luck}"
         verdict = f"The clusters do not beat noise: shuffled data gives clusters at least as well separated ({best})."
         if self.leaves_band:
             where = self._standardised().loc[0].idxmax()
@@ -80,10 +81,13 @@ class NoiseBands(Result):
         return verdict
 
     def summary(self) -> str:
+        if self._obstacle():
+            return self.verdict()
         part = "" if self.whole else f", on a random {self.units:,} of the firms or rows"
+        most = self.curves.loc[self.curves["algorithm"] != "consensus", "k"].max()
         return (
             f"{self.verdict()} The real and the shuffled data were clustered with the same effort: "
-            f"{self.effort.restarts} starts and k up to {max(self.effort.k)}{part}. A shuffle keeps each column's own "
+            f"{counted(self.effort.restarts, 'start')} and k up to {most}{part}. A shuffle keeps each column's own "
             "values, so clusters that lie along a single column survive it and do not count."
         )
 
@@ -115,6 +119,16 @@ class NoiseBands(Result):
         real = band["real"].rename(index)
         return index_curve(real, real.idxmin() if index in _LOWER_IS_BETTER else real.idxmax(), band, ax=ax)
 
+    def _obstacle(self) -> str | None:
+        if self.columns < 2:
+            return "shuffling a single column changes nothing"
+        scored = set(self.curves.loc[self.curves["index"] == self._judge(), "trial"])
+        if 0 not in scored:
+            return "no k that was tried has a score"
+        if failed := self.shuffles + 1 - len(scored):
+            return f"{failed} of the {counted(self.shuffles, 'shuffle')} gave rows that could not be clustered"
+        return None
+
     def _judge(self) -> str:
         return "silhouette" if (self.curves["index"] == "silhouette").any() else "bic"
 
@@ -137,11 +151,11 @@ def noise_bands(
 ) -> NoiseBands:
     """Cluster unscaled `features`, and `shuffles` copies with each column shuffled across groups, at a small effort."""
     check_count("shuffles", shuffles)
-    effort = (plan or Plan()).lighter(starts)
-    if effort.measure == "precomputed":
+    effort = checked_plan(plan).lighter(starts)
+    if effort.precomputed:
         raise InputError("A distance matrix has no columns to shuffle. Give the features that it was made from.")
     frame = as_frame(features)
-    units = unit_codes(frame, groups)
+    units = unit_codes(features, groups)
     kept = at_most_units(units, stream(seed, "noise units"))
     tasks = [(frame[kept], units[kept], groups is not None, effort, seed, trial) for trial in range(shuffles + 1)]
     curves = pd.concat(run_tasks(_trial, tasks, "noise bands"), ignore_index=True)
@@ -150,10 +164,17 @@ def noise_bands(
     )
 
 
-def _trial(features: pd.DataFrame, units: np.ndarray, grouped: bool, plan: Plan, seed: int, trial: int) -> pd.DataFrame:
+def _trial(
+    features: pd.DataFrame, units: np.ndarray, grouped: bool, plan: Plan, seed: int, trial: int
+) -> pd.DataFrame | None:
     if trial:
         features = shuffled_columns(features, units, stream(seed, "noise", trial))
-    found = ensemble(features, plan, groups=units if grouped else None, seed=seed)
+    try:
+        found = ensemble(features, plan, groups=units if grouped else None, seed=seed)
+    except InputError:
+        if not trial:
+            raise
+        return None  # a shuffle can make a row that the measure refuses, such as one of zeros for the cosine
     curves = {
         (name, index): fit.scores[index]
         for name, fit in found.sweeps.items()

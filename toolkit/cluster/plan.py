@@ -1,11 +1,13 @@
 """The choices that lead from features to a consensus. The defaults are the thesis's."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, get_args
 
-from toolkit.cluster.consensus import ConsensusMethod, KRule
+from toolkit.cluster.consensus import METHODS, ConsensusMethod, KRule
 from toolkit.core.display import heading
-from toolkit.core.errors import InputError, check_choice
+from toolkit.core.errors import InputError, check_choice, check_count, checked_k
+from toolkit.measures.catalogue import PRECOMPUTED
+from toolkit.measures.choice import as_measure
 
 LINKAGES = ("single", "complete", "average")
 ALGORITHMS = ("ward", "kmeans", "mixture", "kmedoids", *LINKAGES)
@@ -34,6 +36,14 @@ class Plan:
     consensus_rule: KRule = "simplest"
 
     def __post_init__(self) -> None:
+        # A fault in the last step's settings must show now, and not once the sweeps are done.
+        object.__setattr__(self, "k", tuple(checked_k(self.k)))
+        object.__setattr__(self, "consensus_k", tuple(checked_k(self.consensus_k)))
+        object.__setattr__(self, "inputs", (self.inputs,) if isinstance(self.inputs, str) else tuple(self.inputs))
+        check_count("restarts", self.restarts)
+        check_count("permutations", self.permutations)
+        check_choice("consensus method", self.consensus_method, METHODS)
+        check_choice("rule for k", self.consensus_rule, get_args(KRule))
         if not self.inputs:
             raise InputError(f"The consensus needs at least one input, such as {THESIS_INPUTS[0]!r}.")
         for name in self.inputs:
@@ -45,17 +55,29 @@ class Plan:
         return min(self.restarts, 20)
 
     @property
+    def precomputed(self) -> bool:
+        """Whether the data is a matrix of distances."""
+        return as_measure(self.measure).name == PRECOMPUTED
+
+    @property
     def algorithms(self) -> list[str]:
         return list(dict.fromkeys(name.partition(":")[0] for name in self.inputs))
 
     def lighter(self, starts: int, most_k: int = 10) -> "Plan":
         """The same choices at less effort: at most `starts` restarts or permutations, and k up to `most_k`."""
+        check_count("starts", starts)
         return replace(
             self,
             k=tuple(k for k in self.k if k <= most_k) or self.k[:1],
             restarts=min(self.restarts, starts),
             permutations=min(self.permutations, starts),
         )
+
+
+def checked_plan(plan: Plan | None) -> Plan:
+    if not isinstance(plan, Plan | None):
+        raise InputError(f"The plan must be a tk.Plan, such as tk.Plan(k=range(2, 11)), not {plan!r}.")
+    return plan or Plan()
 
 
 def index_name(index: str) -> str:

@@ -3,14 +3,15 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from toolkit.core.display import Result, capitalised, heading, in_words, short_number
-from toolkit.core.errors import listed
-from toolkit.core.rows import Data, aligned, as_frame
+from toolkit.core.errors import InputError, listed
+from toolkit.core.rows import Data, aligned, as_frame, paired
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -35,7 +36,7 @@ class Wording:
     traits: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     def phrase(self, column: Any) -> str:
-        return self.labels.get(column) or in_words(column)
+        return self.labels.get(column) or (f"column {column}" if isinstance(column, Integral) else in_words(column))
 
     def extremes(self, column: Any, among: Sequence[Any]) -> Sequence[str]:
         """The words for a low and a high value. "Small" or "young" must not be able to mean two columns."""
@@ -90,21 +91,24 @@ def profiles(
 
     If some features are transforms, such as logarithms, `raw` holds the columns behind them, in the same order.
     """
-    frame, wording = as_frame(features), wording or Wording()
-    clusters = pd.Index(aligned(labels, frame.index, "labels"), name="cluster")
-    raw = frame if raw is None else raw
+    frame, wording = as_frame(features).infer_objects(), wording or Wording()
+    if (frame.nunique() < 2).all():
+        raise InputError("No column varies, so nothing sets the clusters apart. Give rows that differ in something.")
+    clusters = pd.Index(aligned(paired(labels, features), frame.index, "labels"), name="cluster")
+    raw = frame if raw is None else _lined_up(paired(raw, features), frame)
     typical, z, shares, words = {}, {}, [], []
     for (_, feature), (column, values) in zip(frame.items(), raw.items(), strict=True):
         for phrase, scored, shown in _described(feature, values, wording.phrase(column)):
             title = capitalised(phrase)
+            while title in z:  # two columns can have the same words
+                title += "′"
             z[title] = ((scored - scored.mean()) / scored.std()).groupby(clusters).mean().fillna(0)
             if shown.dropna().isin([0, 1]).all():
                 typical[title] = shown.groupby(clusters).mean()
                 shares.append(title)
                 word, telling = _share_words(phrase, typical[title], shown.mean(), z[title])
-                if not pd.api.types.is_numeric_dtype(
-                    feature
-                ):  # of a nominal column, the category that it has says it all
+                # Of a nominal column, the category that a cluster has says it all.
+                if not pd.api.types.is_numeric_dtype(feature):
                     telling &= z[title] > 0
             else:
                 typical[title] = shown.groupby(clusters).median()
@@ -113,15 +117,22 @@ def profiles(
             # What a cluster is says more than what it is not.
             strength = z[title].abs() / np.where((title in shares) & (z[title] < 0), 2, 1)
             words.append(pd.DataFrame({"word": word, "telling": telling, "strength": strength}))
-    sizes = clusters.value_counts().sort_index()
+    sizes = frame.groupby(clusters).size().rename("count")
     return Profiles(_names(pd.concat(words)), sizes, pd.DataFrame(typical), pd.DataFrame(z), tuple(shares))
+
+
+def _lined_up(raw: pd.DataFrame, frame: pd.DataFrame) -> pd.DataFrame:
+    if raw.shape[1] != frame.shape[1]:
+        raise InputError(f"raw must have a column for each of the {frame.shape[1]} features, not {raw.shape[1]}.")
+    return raw.iloc[aligned(pd.Series(np.arange(len(raw)), raw.index), frame.index, "raw").to_numpy()]
 
 
 def _described(feature: pd.Series, raw: pd.Series, phrase: str) -> list[tuple[str, pd.Series, pd.Series]]:
     """A numeric feature as it is; a nominal one as a 0/1 column for each of its commonest categories."""
     if pd.api.types.is_numeric_dtype(feature):
         return [(phrase, feature.astype(float), raw.astype(float))] if feature.nunique() > 1 else []
-    common = feature.value_counts().index[:_CATEGORIES_SHOWN]
+    counts = feature.value_counts()
+    common = counts.index[counts > 0][:_CATEGORIES_SHOWN]
     dummies = {category: (feature == category).astype(float).where(feature.notna()) for category in common}
     return [(f"{phrase} {category}", dummy, dummy) for category, dummy in dummies.items()]
 

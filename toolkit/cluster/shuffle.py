@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from toolkit.core.rows import Data, aligned_codes, as_frame, unique_rows
+from toolkit.core.rows import Data, aligned_codes, as_frame, paired, unique_rows
 
 MOST_UNITS = 2500  # for checks that repeat the whole clustering many times
 _CONTINUOUS_VALUES = 20
@@ -19,7 +19,7 @@ def unit_codes(data: Data, groups: Any = None) -> np.ndarray:
     """
     frame = as_frame(data)
     if groups is not None:
-        return aligned_codes(groups, frame.index, "groups")
+        return aligned_codes(paired(groups, data), frame.index, "groups")
     cells = _cell_codes(frame)
     first, row = unique_rows(cells)
     continuous = cells.max() + 1 >= max(_CONTINUOUS_VALUES, len(first) / 2)

@@ -12,12 +12,13 @@ from toolkit.cluster.consensus import consensus
 from toolkit.cluster.ensemble import Ensemble, chosen_labels, sweep
 from toolkit.cluster.plan import Plan
 from toolkit.cluster.shuffle import MOST_UNITS, unit_codes
-from toolkit.core.display import Result
+from toolkit.core.display import Result, counted
 from toolkit.core.errors import InputError, check_count, listed
 from toolkit.core.labels import jaccard_table
 from toolkit.core.parallel import run_tasks
-from toolkit.core.rows import Data, aligned_codes, as_frame
+from toolkit.core.rows import Data, aligned_codes, as_frame, paired
 from toolkit.core.streams import stream
+from toolkit.measures.precomputed import in_row_order
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -33,10 +34,13 @@ class Stability(Result):
     notes: tuple[str, ...]
 
     def verdict(self) -> str:
-        means, resamples = self.jaccard.mean(), f"{len(self.jaccard)} bootstrap resamples"
-        weak = means.index[~(means >= STABLE)]
+        means, fitted = self.jaccard.mean(), len(self.jaccard.dropna(how="all"))
+        if not fitted:
+            return "Stability cannot be judged."
+        weak, resamples = means.index[means < STABLE], counted(fitted, "bootstrap resample")
         if weak.empty:
-            return f"Every cluster comes back in {resamples}, with a mean overlap of at least {means.min():.2f}."
+            drawn = " that was drawn" * bool(means.isna().any())
+            return f"Every cluster{drawn} comes back in {resamples}, with a mean overlap of at least {means.min():.2f}."
         which = f"Clusters {listed(weak, 10)} are" if len(weak) > 1 else f"Cluster {weak[0]} is"
         return f"{which} not stable: in {resamples}, the mean overlap with the closest counterpart is below {STABLE}."
 
@@ -45,11 +49,12 @@ class Stability(Result):
 
     def overview(self) -> pd.DataFrame:
         means = self.jaccard.mean()
+        cases = {"stable": means >= STABLE, "doubtful": means > DISSOLVED, "dissolves": means.notna()}
         return pd.DataFrame(
             {
                 "mean Jaccard": means,
                 "share_dissolved": (self.jaccard <= DISSOLVED).sum() / self.jaccard.count(),
-                "verdict": np.select([means >= STABLE, means > DISSOLVED], ["stable", "doubtful"], "dissolves"),
+                "verdict": np.select(list(cases.values()), list(cases), "not judged"),
             }
         )
 
@@ -71,11 +76,11 @@ def stability(
     seed: int = 0,
 ) -> Stability:
     """The bootstrap stability of each of the k clusters that one algorithm finds. Groups are resampled whole."""
-    frame = as_frame(data)
+    frame, groups = as_frame(data), paired(groups, data)
     plan = Plan(k=(k,), measure=measure)
-    labels = _one_algorithm(method, plan, seed, frame, groups)
     recluster = partial(_one_algorithm, method, plan.lighter(starts), seed)
-    return _bootstrap(frame, labels, recluster, groups, resamples, seed, square=measure == "precomputed")
+    labels = _one_algorithm(method, plan, seed, frame, groups)
+    return _bootstrap(frame, labels, recluster, groups, resamples, seed, square=plan.precomputed)
 
 
 def consensus_stability(
@@ -83,9 +88,9 @@ def consensus_stability(
 ) -> Stability:
     """The same for a consensus of `features`: every input is refitted at its chosen k, and they are combined anew."""
     plan = replace(found.plan.lighter(starts), consensus_k=(found.consensus.asked,))
-    scaled = found.scaling.apply(as_frame(features))
+    scaled, groups = found.scaling.apply(features), paired(groups, features)
     recluster = partial(_whole_ensemble, plan, found.chosen, seed)
-    return _bootstrap(scaled, found.labels, recluster, groups, resamples, seed, square=plan.measure == "precomputed")
+    return _bootstrap(scaled, found.labels, recluster, groups, resamples, seed, square=plan.precomputed)
 
 
 def _one_algorithm(method: str, plan: Plan, seed: int, data: pd.DataFrame, groups: Any) -> pd.Series:
@@ -108,13 +113,14 @@ def _bootstrap(
     data: pd.DataFrame, labels: pd.Series, recluster: Recluster, groups: Any, resamples: int, seed: int, square: bool
 ) -> Stability:
     check_count("resamples", resamples)
+    data = in_row_order(data) if square else data
     units = unit_codes(data, groups)
     codes = aligned_codes(labels, data.index, "labels")
     tasks = [(data, codes, units, groups is not None, square, recluster, seed, draw) for draw in range(resamples)]
     overlaps = np.array(run_tasks(_resample, tasks, "stability"))
     notes = []
     if failed := int(np.isnan(overlaps).all(axis=1).sum()):
-        notes.append(f"{failed} resamples could not be clustered at that k and are not counted.")
+        notes.append(f"Not counted: {counted(failed, 'resample')} that could not be clustered at that k.")
     if units.max() >= MOST_UNITS:
         notes.append(
             f"A resample holds {MOST_UNITS:,} of the {units.max() + 1:,} firms or rows, which understates stability."

@@ -1,7 +1,6 @@
 """The result of one algorithm over a range of k."""
 
 from abc import abstractmethod
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -9,15 +8,13 @@ import numpy as np
 import pandas as pd
 
 from toolkit.core.display import Result, heading
-from toolkit.core.errors import InputError, check_choice, check_count, listed
+from toolkit.core.errors import InputError, KRange, check_choice, checked_k, listed
 from toolkit.core.labels import number_by_size
 from toolkit.core.rows import Data, Rows
 from toolkit.measures.space import Space, measure_space
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-KRange = int | Iterable[int]
 
 _HIGHEST_WINS = {"silhouette": True, "c_index_minimum": False, "bic": False, "icl": False}
 _NAMES = {
@@ -118,15 +115,15 @@ class Sweep(Result):
         """How rows move between clusters as k grows. By default it shows the first nine values of k."""
         from toolkit.plot.flow import cluster_flow
 
-        ks = list(self.partitions.columns[:9]) if k is None else sorted(set(_asked(k)))
+        ks = list(self.partitions.columns[:9]) if k is None else checked_k(k)
         return cluster_flow(pd.DataFrame({value: self.partition(value) for value in ks}), self.rows.weights, ax)
 
 
 def usable_k(k: KRange, rows: Rows) -> tuple[list[int], tuple[str, ...]]:
     """The values of `k` that the rows can support, sorted, and a note if some were left out."""
-    asked = _asked(k)
+    asked = checked_k(k)
     most = min(len(rows.values), len(rows.index) - 1)
-    usable = sorted({int(value) for value in asked if value <= most})
+    usable = [value for value in asked if value <= most]
     size = f"the data has {len(rows.index):,} rows, {len(rows.values):,} of them distinct"
     if not usable:
         raise InputError(f"No k of those asked can be fitted: {size}. Ask for a k of at most {most}.")
@@ -137,15 +134,6 @@ def numbered_partitions(labels: dict[int, np.ndarray], rows: Rows) -> pd.DataFra
     """A Sweep's `partitions`, from labels of the distinct rows for each k."""
     numbered = np.column_stack([number_by_size(column, rows.weights) for column in labels.values()])
     return pd.DataFrame(numbered, columns=pd.Index(list(labels), name="k"))
-
-
-def _asked(k: KRange) -> list[int]:
-    asked = list(k) if isinstance(k, Iterable) and not isinstance(k, str) else [k]
-    if not asked:
-        raise InputError("k is empty. Give a number of clusters, or several, such as range(2, 11).")
-    for value in asked:
-        check_count("k", value)
-    return asked
 
 
 def _score(criterion: str) -> str:

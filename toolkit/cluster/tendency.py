@@ -83,7 +83,7 @@ class Tendency(Result):
         """The U-matrix beside its shuffled twin, on one scale. Given axes, the U-matrix alone."""
         from toolkit.plot.som import u_matrices
 
-        panels = self._panels() if ax is None else {"Real data": self}
+        panels = self._panels() if ax is None else {"The data": self}
         figure = u_matrices(
             {name: u_matrix(each.som.codebook, each.som.positions) for name, each in panels.items()}, ax
         )
@@ -101,7 +101,7 @@ class Tendency(Result):
         return hit_map(self.hits, self.som.positions, ax)
 
     def _panels(self) -> dict[str, "Tendency"]:
-        return {"Real data": self} | ({"Shuffled columns": self.twin} if self.twin else {})
+        return {"The data": self} | ({"Shuffled columns": self.twin} if self.twin else {})
 
     def _verdict(self) -> str:
         if not self.shuffled_hopkins:
@@ -127,7 +127,7 @@ def tendency(
     space = measure_space(frame, measure)
     if is_constant(space.rows.values).all():
         raise InputError("All rows are the same, so there is nothing to map. Give rows that differ in something.")
-    units, embedded = unit_codes(frame, groups), space.embedded()
+    units, embedded = unit_codes(data, groups), space.embedded()
     rows = _varying(embedded.rows)
     notes = (*embedded.notes, *constant_note(list(embedded.rows.columns.drop(rows.columns))))
     alone = Tendency(fit_som(rows), rows.columns, hopkins(embedded.rows.values, seed), notes=notes)

@@ -11,7 +11,7 @@ from toolkit.cluster.selection import coarse_scale, empty_bins, pooled, smallest
 from toolkit.cluster.tiles import Pairs
 from toolkit.core.errors import InputError
 from toolkit.core.parallel import run_tasks
-from toolkit.core.rows import Data, aligned_codes, unique_rows
+from toolkit.core.rows import Data, aligned_codes, paired, unique_rows
 from toolkit.core.streams import stream
 from toolkit.measures.space import Space, measure_space
 
@@ -70,7 +70,7 @@ def silhouette_widths(space: Space, clusters: np.ndarray) -> np.ndarray:
 def _labelled_pairs(data: Data, labels: Any, measure: Any, index_name: str) -> tuple[Pairs, np.ndarray]:
     """Labels from elsewhere may part equal rows, so here a point is a distinct row within a cluster."""
     space = measure_space(data, measure)
-    codes = aligned_codes(labels, space.rows.index, "labels")
+    codes = aligned_codes(paired(labels, data), space.rows.index, "labels")
     if not 1 < (clusters := codes.max() + 1) < len(codes):
         raise InputError(
             f"The {index_name} needs at least 2 clusters, and fewer clusters than rows. "

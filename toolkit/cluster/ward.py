@@ -3,9 +3,9 @@
 from toolkit.cluster.audit import Grower, audit_orders
 from toolkit.cluster.geometry import centred
 from toolkit.cluster.hierarchy import Hierarchy, hierarchy
-from toolkit.cluster.sweep import KRange, usable_k
+from toolkit.cluster.sweep import usable_k
 from toolkit.cluster.trees import ward_squares
-from toolkit.core.errors import check_count
+from toolkit.core.errors import KRange, check_count
 from toolkit.core.rows import Data
 from toolkit.measures.options import Measure
 from toolkit.measures.space import measure_space

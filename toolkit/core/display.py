@@ -99,11 +99,16 @@ def capitalised(words: str) -> str:
 
 def counted(count: int, noun: str) -> str:
     """A number with its noun: "1 firm", "1,794 firms"."""
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def p_value(p: float) -> str:
     return "–" if pd.isna(p) else "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def p_clause(p: float) -> str:
+    """A p-value inside a sentence: "p = 0.032" or "p < 0.001"."""
+    return "p < 0.001" if p < 0.001 else f"p = {p_value(p)}"
 
 
 def number(value: Any, decimals: int | None = None) -> str:
@@ -116,6 +121,8 @@ def number(value: Any, decimals: int | None = None) -> str:
         return f"{value:,}"
     if not isinstance(value, Real):
         return str(value)
+    if decimals is None and 0 < abs(float(value)) < 1e-5:
+        return f"{value:.2e}".replace("-", "−")
     return f"{value:z,.{_decimals(abs(float(value))) if decimals is None else decimals}f}".replace("-", "−")
 
 

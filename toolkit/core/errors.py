@@ -3,7 +3,11 @@
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from numbers import Integral
-from typing import Any
+from typing import Any, TypeAlias
+
+import numpy as np
+
+KRange: TypeAlias = int | Iterable[int]
 
 
 class InputError(ValueError):
@@ -27,6 +31,8 @@ def suggestion(name: Any, options: Iterable[Any]) -> str:
 
 
 def check_choice(setting: str, value: Any, options: Collection[Any]) -> None:
+    if getattr(value, "ndim", 0):
+        raise InputError(f"The {setting} must be one value, not a table or an array. {suggestion('', options)}")
     if not any(value == option for option in options):
         raise InputError(f"{value!r} is not a known {setting}. {suggestion(value, options)}")
 
@@ -34,3 +40,14 @@ def check_choice(setting: str, value: Any, options: Collection[Any]) -> None:
 def check_count(setting: str, value: Any, least: int = 1) -> None:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{setting} must be a whole number of at least {least}, not {value!r}.")
+
+
+def checked_k(k: KRange) -> list[int]:
+    """One number of clusters or several, as a sorted list without repeats."""
+    given: Any = k.tolist() if isinstance(k, np.ndarray) else k
+    asked = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    if not asked:
+        raise InputError("k is empty. Give a number of clusters, or several, such as range(2, 11).")
+    for value in asked:
+        check_count("k", value)
+    return sorted(set(map(int, asked)))

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from toolkit.core.rows import aligned_codes
+from toolkit.core.errors import InputError
+from toolkit.core.rows import aligned_codes, paired
 
 
 def number_by_size(labels: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
@@ -63,9 +64,12 @@ def match_clusters(labels: np.ndarray, reference: np.ndarray) -> dict[int, int]:
 
 
 def _cross(first: Any, second: Any) -> np.ndarray:
-    index = first.index if isinstance(first, pd.Series) else pd.RangeIndex(len(first))
+    index = first.index if isinstance(first, pd.Series | pd.DataFrame) else pd.RangeIndex(np.size(first))
+    if index.empty:
+        raise InputError("The labellings are empty. Give a label for each row.")
     return contingency(
-        aligned_codes(first, index, "the first labelling"), aligned_codes(second, index, "the second labelling")
+        aligned_codes(first, index, "the first labelling"),
+        aligned_codes(paired(second, first), index, "the second labelling"),
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
+from threading import Lock
 from typing import Any, TypeVar
 
 from joblib import Parallel, delayed, parallel_config
@@ -19,6 +20,8 @@ CONNECT_SECONDS = 10
 _workers: ContextVar[int] = ContextVar("workers", default=-1)
 _progress: ContextVar[str | None] = ContextVar("progress", default=None)
 _inside_task: ContextVar[bool] = ContextVar("inside_task", default=False)
+_blas_lock = Lock()
+_blas_limits: list[Any] = []  # one for each block that is open, in any thread; the first knows the user's own limits
 
 
 @contextmanager
@@ -82,8 +85,14 @@ def run_tasks(function: Callable[..., Outcome], tasks: Sequence[tuple[Any, ...]]
 @contextmanager
 def single_threaded_blas() -> Iterator[None]:
     """BLAS splits its sums by thread, so the last digits of a product would follow the number of cores."""
-    with _blas().limit(limits=1):
+    with _blas_lock:
+        _blas_limits.append(_blas().limit(limits=1))
+    try:
         yield
+    finally:
+        # The limit is the whole process's, so only the last block to close may lift it.
+        with _blas_lock:
+            _blas_limits.pop().restore_original_limits()
 
 
 _BAR = "{desc:<44} {percentage:3.0f}%|{bar:24}| {elapsed}"

@@ -79,6 +79,22 @@ def distinct_rows(data: Data) -> Rows:
     )
 
 
+def has_labels(data: Any) -> bool:
+    """Whether the rows and columns carry labels of their own, which those of an array or a list do not."""
+    items = data.values() if isinstance(data, dict) else data if isinstance(data, list | tuple) else [data]
+    return any(isinstance(item, pd.DataFrame | pd.Series) for item in items)
+
+
+def paired(values: Any, data: Any) -> Any:
+    """`values`, one for each row of `data`, without their index if `data` has none to match it with.
+
+    Once an array is a frame its rows look numbered 0, 1, ..., and a sorted Series would be put back in that order.
+    """
+    if isinstance(values, pd.DataFrame | pd.Series) and not has_labels(data):
+        return values.reset_index(drop=True)
+    return values
+
+
 def aligned_codes(values: Any, index: pd.Index, name: str) -> np.ndarray:
     """Codes 0, 1, ... for the labels or groups of the rows in `index`, in sorted order of the values."""
     return pd.factorize(aligned(values, index, name), sort=True)[0]
@@ -87,9 +103,13 @@ def aligned_codes(values: Any, index: pd.Index, name: str) -> np.ndarray:
 def aligned(values: Any, index: pd.Index, name: str) -> pd.Series:
     """One value, never missing, for each row of `index`.
 
-    A Series is matched by its index, so one that was sorted elsewhere still lines up. Rows with no labels of their
-    own (an array, or a frame numbered 0, 1, ...) take a Series with unrelated labels by position.
+    A Series, or a frame of one column, is matched by its index, so one that was sorted elsewhere still lines up. Rows
+    that are numbered 0, 1, ... take a Series with unrelated labels by position.
     """
+    if isinstance(values, str):
+        raise InputError(f"{name} must be the values themselves, such as table[{values!r}], and not a column's name.")
+    if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
+        values = values.iloc[:, 0]
     if isinstance(values, pd.Series) and not values.index.equals(index):
         if values.index.is_unique and index.isin(values.index).all():
             values = values.reindex(index)

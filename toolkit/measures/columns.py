@@ -6,8 +6,9 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
+from toolkit.core.display import counted
 from toolkit.core.errors import InputError, listed
-from toolkit.core.rows import Data, as_frame, numeric_frame
+from toolkit.core.rows import Data, as_frame, has_labels, numeric_frame
 
 Kind: TypeAlias = Literal["numeric", "binary", "ordinal", "nominal", "other"]
 Form: TypeAlias = Literal["numbers", "indicators", "mixed"]
@@ -76,12 +77,14 @@ def fitted_columns(table: Data, columns: pd.Index, needed: pd.Index | None = Non
     needed = columns if needed is None else needed
     if frame.columns.equals(needed):
         return frame
-    if needed.isin(frame.columns).all() and not (_unnamed(frame.columns) and _unnamed(columns)):
+    named = not _unnamed(frame.columns) or (has_labels(table) and not _unnamed(columns))
+    if named and needed.isin(frame.columns).all():
         return frame[needed]
     if not (_unnamed(frame.columns) or _unnamed(columns)):
         raise InputError(f"The new rows lack column {listed(map(repr, needed.difference(frame.columns)))}. Add it.")
     if frame.shape[1] != len(columns):
-        raise InputError(f"The new rows have {frame.shape[1]:,} columns; give them the {len(columns):,} of the fit.")
+        found = counted(frame.shape[1], "column")
+        raise InputError(f"The new rows have {found}; give them the {len(columns):,} of the fit.")
     return frame.set_axis(columns, axis=1)[needed]
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import pdist, squareform
 
-from toolkit.core.display import Result
+from toolkit.core.display import Result, counted
 from toolkit.core.errors import InputError, check_choice
 from toolkit.core.rows import Data, aligned
 from toolkit.measures.classical import even_sample
@@ -88,7 +88,7 @@ def mds(
 
 def _nonmetric_note(space: Space, points: np.ndarray, stress: float, settled: bool) -> str:
     note = (
-        f"Non-metric scaling in {points.shape[1]} dimension{'s' * (points.shape[1] > 1)} keeps the order of the "
+        f"Non-metric scaling in {counted(points.shape[1], 'dimension')} keeps the order of the "
         f"{space.measure} distances with a stress of {stress:.1%}."
     )
     if not settled:

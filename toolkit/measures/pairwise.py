@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from toolkit.core.errors import InputError, check_count, listed
-from toolkit.core.rows import Data, aligned, as_frame
+from toolkit.core.rows import Data, aligned, as_frame, paired
 from toolkit.measures.catalogue import MEASURES, PRECOMPUTED
 from toolkit.measures.choice import as_measure, suitable_measures
 from toolkit.measures.matching import Counts, count_matches
@@ -37,7 +37,7 @@ def similarity(data: Data, measure: str | Measure = "matching", **options: Any) 
 def match_counts(first: Any, second: Any) -> Counts:
     """For two rows of 0/1 values: a counts 1-1, b 1-0, c 0-1 and d 0-0. Two Series are matched by their index."""
     index = first.index if isinstance(first, pd.Series) else pd.RangeIndex(np.size(first))
-    rows = [aligned(first, index, "the first row"), aligned(second, index, "the second row")]
+    rows = [aligned(first, index, "the first row"), aligned(paired(second, first), index, "the second row")]
     if wrong := [repr(value) for row in rows for value in row if value not in (0, 1)]:
         raise InputError(f"The rows must hold only 0 and 1, not {listed(wrong, 3)}. For categories, use tk.recode.")
     counts: list[Any] = [int(n.item()) for n in count_matches(*(row.to_numpy(dtype=float)[None] for row in rows))]

@@ -17,8 +17,7 @@ def matrix_rows(data: Data) -> tuple[Rows, pd.Index, np.ndarray]:
             f"A precomputed distance matrix must be square, not {frame.shape[0]:,} by {frame.shape[1]:,}. "
             "For a table of features, name a measure."
         )
-    if frame.index.is_unique and frame.index.isin(frame.columns).all():
-        frame = frame[frame.index]
+    frame = in_row_order(frame)
     matrix = _checked(frame)
     own = np.arange(len(matrix))
     twin = (matrix == 0).argmax(axis=1)
@@ -31,6 +30,11 @@ def matrix_rows(data: Data) -> tuple[Rows, pd.Index, np.ndarray]:
     first, inverse = first[order], np.argsort(order)[inverse]
     weights = np.bincount(inverse).astype(float)
     return Rows(matrix[np.ix_(first, first)], weights, inverse, frame.index, frame.columns[first]), frame.columns, first
+
+
+def in_row_order(matrix: pd.DataFrame) -> pd.DataFrame:
+    """The matrix with its columns in the order of its rows, if they carry the same labels."""
+    return matrix[matrix.index] if matrix.index.is_unique and matrix.index.isin(matrix.columns).all() else matrix
 
 
 def _checked(frame: pd.DataFrame) -> np.ndarray:

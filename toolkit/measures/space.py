@@ -8,6 +8,7 @@ import joblib
 import numpy as np
 import pandas as pd
 
+from toolkit.core.display import counted
 from toolkit.core.errors import InputError, check_count
 from toolkit.core.rows import Data, Rows, as_frame, unique_rows
 from toolkit.measures import formulas
@@ -124,7 +125,7 @@ class Space:
     def _loss_note(self, count: int, stress: float, landmarks: int) -> str:
         what = f"{'square roots of the ' if self.is_squared else ''}{self.measure} distances"
         loss = "exactly" if stress < 1e-6 else f"with a typical error (stress) of {stress:.1%}"
-        note = f"Classical scaling in {count} dimension{'s' * (count > 1)} reproduces the {what} {loss}"
+        note = f"Classical scaling in {counted(count, 'dimension')} reproduces the {what} {loss}"
         if len(self.rows.values) > MOST_JUDGED:
             note += f", judged on a sample of {MOST_JUDGED:,} rows"
         if len(self.rows.values) > landmarks:

@@ -10,11 +10,12 @@ import pandas as pd
 from toolkit.cluster.consensus import hypergraph
 from toolkit.cluster.consensus.graphs import CSPA_MOST_VERTICES, Candidate, cspa, mcla
 from toolkit.cluster.consensus.votes import Votes, labelling_frame, votes_of
-from toolkit.core.display import Result, heading
-from toolkit.core.errors import InputError, check_choice, check_count, listed
+from toolkit.core.display import Result, counted, heading
+from toolkit.core.errors import InputError, KRange, check_choice, check_count, checked_k, listed
 from toolkit.core.labels import nmi, number_by_size
-from toolkit.core.rows import aligned_codes
+from toolkit.core.rows import aligned_codes, paired
 from toolkit.core.streams import stream
+from toolkit.measures.columns import fitted_columns
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -74,24 +75,27 @@ class Consensus(Result):
         share its labels most often.
         """
         names, labels = list(self.inputs.columns), self.labels.to_numpy()
+        labelings, clusters = fitted_columns(labelings, self.inputs.columns), np.unique(labels)
         shares = (pd.crosstab(self.inputs[name].to_numpy(), labels, normalize="columns") for name in names)
         association = sum(
-            table.reindex(labelings[name], fill_value=0).to_numpy() for name, table in zip(names, shares, strict=True)
+            table.reindex(index=labelings[name], columns=clusters, fill_value=0).to_numpy()
+            for name, table in zip(names, shares, strict=True)
         )
         seen = pd.Series(labels, index=pd.MultiIndex.from_frame(self.inputs))
-        known = seen[~seen.index.duplicated()].reindex(pd.MultiIndex.from_frame(labelings[names])).to_numpy()
-        placed = np.where(np.isnan(known), np.unique(labels)[np.argmax(association, axis=1)], known)
+        known = seen[~seen.index.duplicated()].reindex(pd.MultiIndex.from_frame(labelings)).to_numpy()
+        placed = np.where(np.isnan(known), clusters[np.argmax(association, axis=1)], known)
         return pd.Series(placed.astype(int), index=labelings.index, name="cluster")
 
     def agreement(self) -> pd.DataFrame:
         """NMI between every two inputs, and of each with the consensus, on the rows that both label."""
-        labellings = self.inputs.assign(consensus=self.labels).reset_index(drop=True)
+        labellings = self.inputs.rename(columns={"consensus": "consensus (input)"}).assign(consensus=self.labels)
+        labellings = labellings.reset_index(drop=True)
         return pd.DataFrame({a: {b: _shared_nmi(labellings[a], labellings[b]) for b in labellings} for a in labellings})
 
     def summary(self) -> str:
         found = (
-            f"{heading(self.method)} combines {self.inputs.shape[1]} labellings into {self.k} "
-            f"cluster{'s' * (self.k > 1)}, with an ANMI of {self.anmi:.3f}."
+            f"{heading(self.method)} combines {counted(self.inputs.shape[1], 'labelling')} into "
+            f"{counted(self.k, 'cluster')}, with an ANMI of {self.anmi:.3f}."
         )
         others = self.scores[self.scores["k_reached"] != self.k]
         if len(others):
@@ -123,7 +127,7 @@ class Consensus(Result):
 
 def consensus(
     labelings: Any,
-    k: int | Iterable[int] = range(2, 11),
+    k: KRange = range(2, 11),
     *,
     method: ConsensusMethod = "mcla",
     rule: KRule = "highest",
@@ -144,19 +148,18 @@ def consensus(
     votes = votes_of(inputs)
     if obstacle := _obstacle(method, votes):
         raise InputError(f"{obstacle} Use mcla or best.")
-    asked = list(k) if isinstance(k, Iterable) else [k]
-    for value in asked or [0]:
-        check_count("k", value)
+    units = np.arange(len(inputs))
+    if groups is not None:
+        units = aligned_codes(paired(groups, labelings), inputs.index, "groups")
 
     partitions, confidences = {}, {}
-    for parts in sorted(set(map(int, asked))):
+    for parts in checked_k(k):
         seeds = stream(seed, "consensus", parts).integers(2**31 - 1, size=restarts).tolist()
         partition, association = _highest_anmi(votes, _candidates(method, votes, parts, seeds))
         confidences[parts] = association[np.arange(len(partition)), partition] / association.sum(axis=1)
         partitions[parts] = np.empty_like(partition)
         partitions[parts][votes.inverse] = number_by_size(partition[votes.inverse])
 
-    units = np.arange(len(inputs)) if groups is None else aligned_codes(groups, inputs.index, "groups")
     scores = _scores(votes, partitions, units)
     chosen = _highest(scores["anmi"])
     if rule == "simplest":
@@ -171,7 +174,7 @@ def consensus(
 def anmi(labelings: Any, labels: Any) -> float:
     """The mean NMI of `labels` with each input, weighted by the number of rows that the input labels."""
     inputs = labelling_frame(labelings)
-    codes = aligned_codes(labels, inputs.index, "labels")
+    codes = aligned_codes(paired(labels, labelings), inputs.index, "labels")
     seen = [(inputs[name].to_numpy(), inputs[name].notna().to_numpy()) for name in inputs.columns]
     scores = [nmi(theirs[rows], codes[rows]) for theirs, rows in seen]
     return float(np.average(scores, weights=[rows.sum() for _, rows in seen]))
@@ -232,14 +235,14 @@ def _notes(method: str, rule: KRule, votes: Votes, scores: pd.DataFrame, chosen:
     if reached < chosen:
         yield f"It was asked for {chosen} clusters, and only {reached} won any rows."
     if rivals := sorted(set(scores.loc[scores["within_noise"], "k_reached"]) - {reached}):
-        taken = "the fewest clusters are taken" if rule == "simplest" else "the highest is taken"
+        taken = "the fewest clusters are taken" if rule == "simplest" else "the highest ANMI is taken"
         yield (
             f"The data does not decide k: the ANMI with {listed(sorted([reached, *rivals]), 9)} clusters "
             f"is the same within noise, and {taken}."
         )
     if method in ("cspa", "hgpa"):
         yield (
-            f"{heading(method)} forces clusters of similar size; the largest is "
+            f"{heading(method)} forces clusters of similar size, as far as the inputs allow; the largest is "
             f"{scores.loc[chosen, 'imbalance']:.0%} above the average."
         )
     if method == "best":

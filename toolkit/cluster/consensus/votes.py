@@ -59,9 +59,12 @@ class Votes:
 
 
 def labelling_frame(labelings: Any) -> pd.DataFrame:
-    """A column for each input. A list holds one labelling an item."""
+    """A column for each input. A list holds one labelling an item. Inputs that share a name are numbered."""
     if isinstance(labelings, list | tuple) and labelings and np.ndim(labelings[0]) == 1:
         labelings = dict(enumerate(labelings, start=1))
+    if isinstance(labelings, pd.DataFrame):
+        names = labelings.columns.to_flat_index()
+        labelings = labelings.set_axis(range(1, len(names) + 1) if names.has_duplicates else names, axis=1)
     frame = as_frame(labelings)
     if len(unused := frame.columns[frame.isna().all()]):
         raise InputError(f"Input {listed(map(repr, unused))} labels no row. Leave it out.")

@@ -8,6 +8,7 @@ import pandas as pd
 
 from toolkit.core.errors import InputError, listed
 from toolkit.core.rows import Data, Rows, aligned, as_frame, distinct_rows, numeric_frame
+from toolkit.measures.columns import fitted_columns
 
 Kind = Literal["gaussian", "bernoulli", "nominal", "classes", "constant", "redundant"]
 
@@ -61,13 +62,8 @@ def read_columns(data: Data, *, coarse: str, correlated: bool) -> tuple[Rows, tu
 
 def read_new_rows(data: Data, columns: tuple[Column, ...]) -> pd.DataFrame:
     """New rows, coded as the fitted ones were. A frame is matched by its columns' names, an array by position."""
-    frame, names = as_frame(data), [column.name for column in columns]
-    if not isinstance(data, pd.DataFrame | pd.Series) and frame.shape[1] == len(names):
-        frame = frame.set_axis(names, axis=1)
-    if absent := [repr(name) for name in names if name not in frame.columns]:
-        raise InputError(f"The new rows lack column {listed(absent)}. Give them the columns that were fitted.")
+    frame = fitted_columns(data, pd.Index([column.name for column in columns])).copy()
     nominal = {column.name: column.categories for column in columns if column.kind == "nominal"}
-    frame = frame[names].copy()
     for column in columns:
         if column.kind == "constant":
             frame[column.name] = 0.0

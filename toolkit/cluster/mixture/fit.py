@@ -13,10 +13,10 @@ from toolkit.cluster.mixture.result import Mixture
 from toolkit.cluster.mixture.search import Outcome, Problem, from_partition, pose, search
 from toolkit.cluster.mixture.structures import structures_named
 from toolkit.cluster.mixture.ties import without_fatal_ties
-from toolkit.cluster.sweep import KRange, usable_k
-from toolkit.core.errors import InputError, check_choice, check_count
+from toolkit.cluster.sweep import usable_k
+from toolkit.core.errors import InputError, KRange, check_choice, check_count
 from toolkit.core.labels import contingency, number_by_size
-from toolkit.core.rows import Data, Rows, aligned_codes, as_frame
+from toolkit.core.rows import Data, Rows, aligned_codes, as_frame, paired
 from toolkit.measures.choice import as_measure
 from toolkit.measures.options import Measure
 from toolkit.measures.space import Space, measure_space
@@ -64,6 +64,7 @@ def mixture(
     check_choice("proportions", proportions, ("free", "equal"))
     check_choice("criterion", criterion, ("bic", "icl"))
     check_choice("treatment of coarse columns", coarse, ("classes", "gaussian"))
+    groups, start = paired(groups, data), paired(start, data)
     space = None if as_measure(measure) == Measure("euclidean") else measure_space(data, measure).embedded()
     measure_notes: tuple[str, ...] = ()
     if space is not None:
