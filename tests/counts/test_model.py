@@ -201,7 +201,7 @@ def test_formulas_take_odd_names_and_categories(table):
     ("formula", "options", "message"),
     [
         ("y ~ __import__('os')", {}, "never run as code"),
-        ("y ~ x * size", {}, "no column"),
+        ("y ~ x * size", {}, "no interactions or arithmetic"),
         ("y ~ sise", {}, "Did you mean 'size'"),
         ("y ~ x +", {}, "not a formula"),
         (("y", "x"), {}, "outcome, \\[terms\\]"),

@@ -36,7 +36,8 @@ class Comparison(Result):
         if tested.empty:
             opening = "No cluster's gap can be tested."
         elif found.empty:
-            opening = "No cluster differs from its prediction at the 5% level, after Holm's adjustment."
+            which = "testable cluster" if self.untestable else "cluster"
+            opening = f"No {which} differs from its prediction at the 5% level, after Holm's adjustment."
         else:
             gaps = [f"{name} ({'+' * (gap > 0)}{number(gap)})" for name, gap in found["gap"].items()]
             opening = f"Actual differs from predicted in cluster {listed(gaps)}, at 5% after Holm's adjustment."
@@ -95,11 +96,17 @@ def compare(fit: CountFit, labels: Any) -> Comparison:
         "firms": gaps.firms,
         "df": gaps.df,
     }
-    untestable = {name: _why_untestable(gaps, j) for j, name in enumerate(names.tolist()) if np.isnan(gaps.p[j])}
-    notes = [
-        f"Cluster {listed(name for name, why in untestable.items() if why == reason)} is not testable: {reason}."
-        for reason in dict.fromkeys(untestable.values())
-    ]
+    units = _units(fit)
+    untestable = {name: _why_untestable(gaps, j, units) for j, name in enumerate(names.tolist()) if np.isnan(gaps.p[j])}
+    notes = []
+    for reason in dict.fromkeys(untestable.values()):
+        which = [name for name, why in untestable.items() if why == reason]
+        subject = (
+            f"Clusters {listed(which)} are not testable: for each,"
+            if which[1:]
+            else f"Cluster {which[0]} is not testable:"
+        )
+        notes.append(f"{subject} {reason}.")
     if (columns["p_adjusted"] < LEVEL).any():
         notes.append("Gaps offset each other, so one real gap shows with the opposite sign in the other clusters.")
     if not fit.sample.groups:
@@ -120,9 +127,18 @@ def read_clusters(fit: CountFit, labels: Any) -> tuple[Grouping, pd.Index]:
     return Grouping(codes), pd.Index(names.tolist(), name="cluster", tupleize_cols=False)
 
 
-def _why_untestable(gaps: Gaps, cluster: int) -> str:
+def _units(fit: CountFit) -> str:
+    """What the test counts as independent."""
+    groups = fit.sample.groups
+    if not groups:
+        return "rows"
+    coarse = min(groups, key=lambda column: groups[column].max())
+    return "firms" if "firm" in coarse.lower() else f"values of {coarse}"
+
+
+def _why_untestable(gaps: Gaps, cluster: int, units: str) -> str:
     if gaps.absorbed[cluster]:
         return "the model's own terms mark it out, so the fit absorbs any gap"
     if gaps.firms[cluster] < LEAST_FIRMS:
-        return f"it has fewer than {LEAST_FIRMS} firms"
-    return "what the model leaves of its gap rests on too few firms"
+        return f"it has fewer than {LEAST_FIRMS} {units}"
+    return f"what the model leaves of its gap rests on too few {units}"

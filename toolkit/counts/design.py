@@ -10,7 +10,10 @@ import pandas as pd
 
 from toolkit.core.errors import InputError, listed
 from toolkit.core.rows import aligned, numeric_frame
-from toolkit.data.terms import parse_term
+from toolkit.data import cells
+from toolkit.data.names import find_column
+from toolkit.data.table import Distinct
+from toolkit.data.terms import Term, parse_term
 
 Formula: TypeAlias = str | tuple[str, Sequence[str]]
 
@@ -64,7 +67,7 @@ def split_formula(formula: Formula) -> tuple[str, list[str]]:
 def read_design(terms: Sequence[str], data: pd.DataFrame) -> Design:
     """An intercept, each numeric term, and a dummy for every category but the first of each other term."""
     columns = [(INTERCEPT, np.ones(1), np.zeros(len(data), dtype=np.uint8))]
-    for term in dict.fromkeys(parse_term(text, data.columns) for text in terms):
+    for term in dict.fromkeys(_term(text, data.columns) for text in terms):
         values = term.values(data).infer_objects()
         if pd.api.types.is_numeric_dtype(values):
             codes, levels = pd.factorize(numeric_frame(values).to_numpy()[:, 0])
@@ -131,6 +134,21 @@ def _split(text: str, sign: str) -> list[str]:
     return [part.strip() for part in re.split(rf"{re.escape(sign)}(?=(?:[^`]*`[^`]*`)*[^`]*$)", text)]
 
 
+def _term(text: str, columns: pd.Index) -> Term:
+    """Other tools' formulas hold arithmetic, for which the nearest column's name would be the wrong advice."""
+    try:
+        return parse_term(text, columns)
+    except InputError as error:
+        names = re.split(r"[*:^/|()]| - ", text)
+        arithmetic = re.search(r"[*:^/|]| - ", text) or text.count("(") != text.count(")")
+        if text == "0" or (arithmetic and any(find_column(name, columns) for name in names)):
+            raise InputError(
+                f"{text!r} is not a term. A formula has no interactions or arithmetic, and always an intercept. "
+                "Add the product or the sum to the data as a column, or use log1p(x) or square(x)."
+            ) from error
+        raise
+
+
 def _dummies(column: str, values: pd.Series, columns_so_far: int) -> list[tuple[str, np.ndarray, np.ndarray]]:
     codes, categories = pd.factorize(aligned(values, values.index, f"Column {column!r}"), sort=True)
     width = columns_so_far + len(categories)
@@ -152,8 +170,8 @@ def _refuse_numbers_as_text(values: pd.Series) -> None:
     """One stray "n/a" makes a column of ages text, which would silently become fifty dummies."""
     if isinstance(values.dtype, pd.CategoricalDtype):
         return
-    distinct = values.dropna().drop_duplicates()
-    is_number = pd.to_numeric(distinct, errors="coerce").notna()
+    distinct = Distinct.of(values.dropna()).text
+    is_number = cells.is_quantity(distinct) | cells.is_date(distinct) | (values.dtype.kind in "mM")
     if is_number.sum() > max(2, len(distinct) / 2):
         strays = f" (such as {listed(map(repr, distinct[~is_number]), 3)})" if not is_number.all() else ""
         raise InputError(

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import gammaln, ndtr
 
-from toolkit.core.display import Result, number, p_value
+from toolkit.core.display import Result, number, p_clause
 from toolkit.counts.families import likelihood
 from toolkit.counts.gaps import LEVEL
 from toolkit.counts.identify import gram, independent_columns
@@ -34,10 +34,9 @@ class Dispersion(Result):
         if np.isnan(self.p):
             return " ".join([f"The dispersion of {self.tested} cannot be tested on this data.", *self.notes])
         verdict = "overdispersed" if self.p < LEVEL else "no sign of overdispersion"
-        p = p_value(self.p).replace("<", "< ") if self.p < 0.001 else f"= {p_value(self.p)}"
         finding = (
             f"The variance of {self.tested} is {number(self.ratio, 2)} times that of {self.against} counts "
-            f"(z = {number(self.z, 1)}, one-sided p {p}): {verdict}."
+            f"(z = {number(self.z, 1)}, one-sided {p_clause(self.p)}): {verdict}."
         )
         return " ".join([finding, *self.notes])
 

@@ -22,6 +22,8 @@ from toolkit.counts.sample import Sample
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_SMALLEST_SHARED = 0.001
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CountFit(Result):
@@ -87,7 +89,9 @@ class CountFit(Result):
         return " ".join([*sentences, *self.notes])
 
     def overview(self) -> pd.DataFrame:
-        return self.table
+        """The table. Under shared decimal places, a term in small units such as dollars would show as 0.000."""
+        tiny = self.table[["coef", "se"]].abs().max(axis=1) < _SMALLEST_SHARED
+        return self.table.astype(dict.fromkeys(["coef", "se", "low", "high"], object)) if tiny.any() else self.table
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Rate ratios with their 95% intervals: for 1 against 0 of a dummy, else for one standard deviation."""
