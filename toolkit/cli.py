@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from toolkit.core.errors import InputError
+from toolkit.data.spelling import shell_word, spelled_as_options
 
 if TYPE_CHECKING:
     from toolkit.data.source import ReadSettings
@@ -23,10 +24,17 @@ class _Commands(click.Group):
         except InputError as error:
             click.echo(f"Error: {error}", err=True)
             ctx.exit(2)
+        except BrokenPipeError:
+            raise  # click ends quietly
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            click.echo(f"Error: {place}{error.strerror or error}. Check the path, its rights and the disk.", err=True)
+            ctx.exit(2)
+        except MemoryError:
+            click.echo("Error: out of memory. Close other programs, or use fewer rows, columns or --workers.", err=True)
+            ctx.exit(2)
         except KeyboardInterrupt:
-            click.echo(
-                "\nStopped. Earlier output is as it was, and the steps that finished are in the cache.", err=True
-            )
+            click.echo("\nStopped. Earlier output is as it was, and cached steps will not be redone.", err=True)
             ctx.exit(130)
 
 
@@ -52,7 +60,7 @@ _reading_options = _together(
     click.option("--encoding", help="The text encoding, if it is not UTF-8."),
     click.option("--separator", metavar="CHARACTER", help="What separates the columns, if that is in doubt."),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, if that is in doubt."),
-    click.option("--sheet", help="The sheet of a workbook that has several."),
+    click.option("--sheet", help="The name or position of a sheet, in a workbook that has several."),
     click.option("--header-row", type=click.IntRange(1), help="The row of the headings, if that is in doubt."),
     click.option("--missing", multiple=True, metavar="MARK", help="Another mark for a missing value; repeat it."),
     click.option("--text", multiple=True, metavar="COLUMN", help="Read this column as names, not numbers; repeat it."),
@@ -65,8 +73,10 @@ def _reading(options: dict[str, Any]) -> "ReadSettings":
     from toolkit.data.source import ReadSettings
 
     given = {name: value for name in ReadSettings.model_fields if (value := options.pop(name))}
+    if given.get("separator") == r"\t":
+        given["separator"] = "\t"
     if len(given.get("separator", ",")) > 1:
-        raise click.BadParameter("give one character; tabs are found without it.", param_hint="--separator")
+        raise click.BadParameter(r"give one character, or '\t' for a tab.", param_hint="--separator")
     return ReadSettings(**given)
 
 
@@ -115,7 +125,9 @@ def run(
 @click.option("--drop", multiple=True, metavar="COLUMN", help="Leave this column out; repeat it.")
 @click.option("--groups", metavar="COLUMN", help="Rows that share this column's value are one observation.")
 @click.option("--measure", metavar="NAME", help="By default euclidean, or gower if a column holds categories.")
-@click.option("--scaling", default="zscore", metavar="NAME", help="zscore (the default), range, robust or none.")
+@click.option(
+    "--scaling", type=click.Choice(["zscore", "range", "robust", "none"]), default="zscore", help="zscore by default."
+)
 @_reading_options
 def cluster(
     file: Path, out: Path, workers: int | None, scheduler: str | None, seed: int | None, **options: Any
@@ -125,8 +137,9 @@ def cluster(
     from toolkit.study.any_table import open_table_study
 
     reading = _reading(options)
-    study = open_table_study(file, reading, seed=seed or 0, **options)
-    click.echo("\n".join(study.preparation()))
+    with spelled_as_options():
+        study = open_table_study(file, reading, seed=seed or 0, **options)
+        click.echo("\n".join(study.preparation()))
     with _computing(workers, scheduler):
         report = write_table_study(study, out)
     click.echo("\n".join([*study.answer(), f"The labels are in {out / 'labels.csv'}", f"The report is {report}"]))
@@ -137,9 +150,15 @@ def cluster(
 def check(study_file: Path) -> None:
     """Read and audit a study's data, and fit nothing."""
     from toolkit.data.boards import check_report
+    from toolkit.study.feasible import check_study
     from toolkit.study.study import open_study
 
-    click.echo(check_report(open_study(study_file).boards))
+    study = open_study(study_file)
+    click.echo(check_report(study.boards))
+    try:
+        check_study(study)
+    except InputError as reason:
+        click.echo(f"\nThe data loads, but a run would be refused. {reason}")
 
 
 @main.command()
@@ -156,14 +175,16 @@ def init(
     from toolkit.data.draft import draft_study
     from toolkit.report.classroom import init_folder
 
-    if drafted != bool(files):
-        raise click.UsageError("Name your own tables after --from: boardlens init DIR --from seats.csv firms.csv")
-    study_text = draft_study(files, folder, _reading(options)) if files else None
+    if drafted != bool(files) or (drafted and folder.is_file()):
+        raise click.UsageError("Name a folder, then your tables: boardlens init DIR --from seats.csv firms.csv")
+    if not files and any(options.values()):
+        raise click.UsageError("The options for reading a table go with --from FILE...")
+    with spelled_as_options():
+        study_text = draft_study(files, folder, _reading(options)) if files else None
     init_folder(folder, seed=seed, solutions=solutions, study_text=study_text)
-    click.echo(f"Wrote {folder}. Read {folder / 'study.toml'}, then:\n  boardlens check {folder / 'study.toml'}")
-    click.echo(
-        f"  boardlens run {folder / 'study.toml'} --out {folder / 'output'}\n  jupyter lab {folder / 'notebooks'}"
-    )
+    study_file, out, notebooks = (shell_word(folder / name) for name in ("study.toml", "output", "notebooks"))
+    click.echo(f"Wrote {folder}. Read {folder / 'study.toml'}, then:\n  boardlens check {study_file}")
+    click.echo(f"  boardlens run {study_file} --out {out}\n  jupyter lab {notebooks}")
 
 
 @main.command()

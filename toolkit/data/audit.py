@@ -51,6 +51,13 @@ def uneven(values: pd.Series, groups: np.ndarray) -> np.ndarray:
     return np.bincount(groups[known & (codes != some[groups])], minlength=len(some)) > 0
 
 
+def left_to_first_row(seats: Seats, column: str) -> np.ndarray:
+    """The seats that lack a value which one other seat of their firm has, if that is the table's habit."""
+    known = seats.frame[column].notna().to_numpy()
+    gaps = ~known & (np.bincount(seats.firms, known) == 1)[seats.firms]
+    return np.asarray(gaps & (gaps.mean() > 0.4))
+
+
 def is_firm_level(values: pd.Series, firms: np.ndarray) -> bool:
     """Whether a column is the same for all seats of nearly every firm, and not just by being nearly constant."""
     # Seats come in order of firm, so the first of them are whole boards, and enough to tell.
@@ -151,17 +158,21 @@ def _odd_values(seats: Seats, name: str) -> Iterator[Finding]:
     column = seats.frame[name]
     if not is_numeric_dtype(column):
         return
+    for code in missing_codes(column):
+        yield (
+            "Numbers that may mean a missing value",
+            f"{name!r} is {code} ({seats.place(name, (column == code).to_numpy())}), far from its other values. "
+            f"If that means missing, set missing = [{code}].",
+        )
+
+
+def missing_codes(column: pd.Series) -> Iterator[int]:
+    """The numbers such as -99 that a column holds, far from its other values."""
     for code in MISSING_CODES:
-        rows = (column == code).to_numpy()
-        if not rows.any():
-            continue
-        rest = column[~rows]
-        if rest.abs().max() < abs(code) / 2 or code < 0 <= rest.min():
-            yield (
-                "Numbers that may mean a missing value",
-                f"{name!r} is {code} ({seats.place(name, rows)}), far from its other values. "
-                f"If that means missing, set missing = [{code}].",
-            )
+        if (rows := column == code).any():
+            rest = column[~rows]
+            if rest.abs().max() < abs(code) / 2 or code < 0 <= rest.min():
+                yield code
 
 
 def _distribution(seats: Seats, complete: np.ndarray, term: Term, is_feature: bool) -> Iterator[Finding]:

@@ -84,7 +84,10 @@ def load_boards(
         for column in [*(term.column for term in terms), *(column for rule in rules.values() for column in rule)]
     }
     if not text_features and (named := [term.name for term in feature_terms if term.transform == "category"]):
-        raise InputError(f"The feature {listed(named)} is not a number. Use a 0/1 column for each category instead.")
+        raise InputError(
+            f'The feature {listed(named)} is not a number. Set measure = "gower" under [clustering], or use a 0/1 '
+            "column for each category."
+        )
 
     joined = join_tables(source, tables, uses)
     everyone = joined.frame
@@ -152,7 +155,7 @@ def _open(
             firms,
             source.firms,
             source.for_firms(),
-            lambda names: has(source.firm_id, names) and not has(source.director_id, names),
+            lambda names: has(source.firms_key, names) and not has(source.director_id, names),
         ),
     ]
     tables, hashes = [], dict[str, str]()
@@ -209,9 +212,7 @@ def _term(text: str, role: str, tables: list[Table], source: DataSettings) -> Te
 
 def _refuse_first_rows_only(seats: Seats, column: str) -> None:
     """A sheet typed by hand often gives a firm's values once, which would cost every other seat on its board."""
-    known = seats.frame[column].notna().to_numpy()
-    gaps = ~known & (np.bincount(seats.firms, known) == 1)[seats.firms]
-    if gaps.mean() > 0.4:
+    if (gaps := audit.left_to_first_row(seats, column)).any():
         raise InputError(
             f"Column {column!r} is given for only one seat of each firm, and is empty in {seats.place(column, gaps)}. "
             "Fill it in for every seat, or move the firms' columns to a table of their own."

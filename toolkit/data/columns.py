@@ -12,7 +12,9 @@ from toolkit.core.errors import InputError, listed
 from toolkit.core.rows import as_frame
 from toolkit.data import cells
 from toolkit.data.names import names_identifier, words
+from toolkit.data.spelling import setting
 from toolkit.data.table import Distinct, refuse_stray_text
+from toolkit.data.variables import only_yeses
 
 Kind = Literal["numeric", "binary", "nominal"]
 IDENTIFIER = "identifier"
@@ -68,6 +70,8 @@ def kind_of(column: pd.Series) -> Kind:
 def why_unusable(column: pd.Series) -> str | None:
     """Why a column cannot describe its rows, or None if it can."""
     name, known = str(column.name), column.dropna()
+    if only_yeses(column):
+        return "yes or empty; fill in the noes"
     if len(known) < len(column) / 2:
         return "mostly missing"
     if words(name) in (["cluster"], ["label"]):
@@ -83,7 +87,8 @@ def why_unusable(column: pd.Series) -> str | None:
     if distinct.share(cells.is_date(distinct.text), everything) > 0.5:
         return "date"
     if not names_identifier(name) and not isinstance(column.dtype, pd.CategoricalDtype):
-        refuse_stray_text(column, "if these are names or categories, leave the column out", at_least=0.6)
+        remedy = f"if these are names or categories, set {setting('text', [name])}"
+        refuse_stray_text(column, remedy, at_least=0.6)
     # In a handful of rows, even real categories seldom repeat.
     if count > MOST_CATEGORIES or count == len(known) > 3 or count > max(len(known) / 2, 10):
         return "free text" if distinct.text.str.count(" ").mean() >= 3 and not names_identifier(name) else IDENTIFIER

@@ -12,12 +12,13 @@ import pandas as pd
 
 from toolkit.core.display import heading
 from toolkit.core.errors import InputError, listed
-from toolkit.data.audit import evening_transform, is_firm_level, uneven
+from toolkit.data.audit import evening_transform, is_firm_level, left_to_first_row, uneven
 from toolkit.data.columns import kind_of, why_unusable
-from toolkit.data.guess import find_identifiers, leaks_outcome, role_samples
+from toolkit.data.guess import find_identifiers, firms_key, leaks_outcome, role_samples
 from toolkit.data.join import FIXED, Seats, join_tables, year_columns, years_of
 from toolkit.data.read import open_tables
 from toolkit.data.source import DataSettings, ReadSettings
+from toolkit.data.spelling import spelled_as_options
 from toolkit.data.table import Table
 from toolkit.data.terms import CATEGORY, Term
 from toolkit.data.variables import Use, only_yeses, read_variable
@@ -43,7 +44,7 @@ def draft_study(files: Sequence[Path], folder: Path, settings: ReadSettings | No
     settings = settings or ReadSettings()
     places = {
         table: (Path(file), sheet if len(sheets) > 1 else None)
-        for file in files
+        for file in dict.fromkeys(files)
         for sheets in [open_tables(Path(file), settings)]
         for sheet, table in sheets.items()
     }
@@ -77,19 +78,36 @@ def _data_table(
     data: dict[str, Any] = {"seats": _relative(places[seats][0], folder)}
     if firms is not None:
         data["firms"] = _relative(places[firms][0], folder)
-    data |= {"director_id": director_id, "firm_id": firm_id} | settings.model_dump(exclude_defaults=True)
+    data |= {"director_id": director_id, "firm_id": firm_id}
+    if firms is not None and firms.find(firm_id) is None:
+        data["firm_id_in_firms"] = firms_key(seats, firm_id, firms)
+    data |= settings.model_dump(exclude_defaults=True)
     if sheet := places[seats][1]:
         data["sheet"] = sheet
     if firms is not None and (places[firms][1] or "sheet" in data):
         data["firms_reading"] = {"sheet": places[firms][1] or settings.sheet}
-    for name in year_columns(seats):
-        firms_by_year = seats.cells[firm_id].groupby(years_of(seats, name)).nunique()
-        if len(firms_by_year) > 1 or (len(firms_by_year) and firms is not None and firms.find(name)):
-            # The last year of an extract is often only partly filed.
-            year = firms_by_year.index[firms_by_year >= 0.8 * firms_by_year.max()].max()
-            data |= {"year_column": name, "year": int(year)}
-            break
+    data |= _year(seats, firm_id, firms, data.get("firm_id_in_firms", firm_id))
     return data, [seats] if firms is None else [seats, firms]
+
+
+def _year(seats: Table, firm_id: str, firms: Table | None, key: str) -> dict[str, Any]:
+    """The settings that choose a year, if a table has several."""
+    found: dict[str, Any] = {}
+    if firms is not None and firms.cells[firms.require(key, "the study")].duplicated().any():
+        for name in year_columns(firms)[:1]:
+            if len(counts := years_of(firms, name).value_counts()):
+                found = {"year_column_in_firms": name, "year": _last_full_year(counts)}
+    for name in year_columns(seats):
+        counts = seats.cells[firm_id].groupby(years_of(seats, name)).nunique()
+        shared = firms is not None and firms.find(name) is not None
+        if len(counts) > 1 or (len(counts) and (shared or found)):
+            return {"year_column": name} | ({} if shared else found) | {"year": _last_full_year(counts)}
+    return found
+
+
+def _last_full_year(firms_by_year: pd.Series) -> int:
+    """The last year of an extract is often only partly filed."""
+    return int(firms_by_year.index[firms_by_year >= 0.8 * firms_by_year.max()].max())
 
 
 def _choose_terms(seats: Seats, source: DataSettings) -> tuple[_Terms, pd.DataFrame]:
@@ -98,6 +116,7 @@ def _choose_terms(seats: Seats, source: DataSettings) -> tuple[_Terms, pd.DataFr
     settled = {
         *FIXED[:2],
         *(table.find(name) for table in seats.tables for name in (source.director_id, source.firm_id)),
+        seats.tables[-1].find(source.firms_key),
     }
     complete = pd.Series(True, index=frame.index)
     names = [name for table in seats.tables for name in table.cells.columns if name not in settled]
@@ -143,10 +162,14 @@ def _why_not(name: str, seats: Seats, source: DataSettings) -> str | None:
         return _LEAK
     if f"{name} (firm)" in frame:
         return "both tables have it, with different values; rename one"
+    if left_to_first_row(seats, name).any():
+        return "given for only one seat of each firm; fill it in for every seat"
+    term = Term(name, CATEGORY if kind_of(frame[name]) == "nominal" else None)
     try:
-        if reason := why_unusable(frame[name]):
-            return reason
-        column = read_variable(table, name, Use((Term(name, CATEGORY if kind_of(frame[name]) == "nominal" else None),)))
+        with spelled_as_options(False):  # the reason goes into the study file
+            if reason := why_unusable(frame[name]):
+                return reason
+            column = read_variable(table, name, Use((term,)))
     except InputError as error:
         return str(error).removeprefix(f"{table.name}: ")
     if leaks_outcome(frame[name], frame["directorships"]):
@@ -162,6 +185,7 @@ def _text(data: dict[str, Any], samples: dict[str, Any], terms: _Terms, frame: p
     remarks = {
         "director_id": "Guessed. It must be the same for a person at every firm.",
         "firm_id": "Guessed.",
+        "firm_id_in_firms": "Guessed from its values.",
         "year": "Guessed: the latest year that covers most firms.",
         "blank_is_no": "Guessed: these are yes or empty.",
         "repeated_seats": "Some seats have several rows; each counts once.",
@@ -170,7 +194,7 @@ def _text(data: dict[str, Any], samples: dict[str, Any], terms: _Terms, frame: p
     lines = [
         *_comment(
             "A draft, guessed from the names and values of your columns. Read it, correct it, and audit the data "
-            "with: boardlens check study.toml"
+            "with `boardlens check`."
         ),
         f"title = {_toml('Directors in ' + Path(data['seats']).name)}",
         "seed = 0",

@@ -16,6 +16,7 @@ from toolkit.data.layout import HEAD_ROWS, find_table
 from toolkit.data.limits import check_bytes, check_size
 from toolkit.data.names import find_column
 from toolkit.data.source import ReadSettings
+from toolkit.data.spelling import setting
 
 TEXT = (".csv", ".tsv", ".tab", ".txt", ".data", "")
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -35,12 +36,13 @@ def read_delimited(path: Path, settings: ReadSettings) -> tuple[pd.DataFrame, st
     except UnicodeError as error:
         raise InputError(
             f"{path.name} is not {encoding} text ({error}). Save it as CSV UTF-8, or name its encoding, "
-            'such as encoding = "cp1252" (Western Windows) or "utf-16" (Excel\'s Unicode text).'
+            f"such as {setting('encoding', 'cp1252')} (Western Windows), or else utf-16 (Excel's Unicode text), "
+            "gb18030 or big5 (Chinese)."
         ) from None
     if "\0" in text:
         raise InputError(
             f"{path.name} holds null characters. Save it as CSV UTF-8, or name its encoding, "
-            'such as encoding = "utf-16-le".'
+            f"such as {setting('encoding', 'utf-16-le')}."
         )
     separator = settings.separator or _separator(text[:200_000], path.name)
     lines = text.count("\n") or 1
@@ -84,7 +86,9 @@ def read_sheets(path: Path, settings: ReadSettings) -> dict[str, pd.DataFrame]:
     # A sheet of notes may fail to be a table, but the largest sheet may not: a smaller one would be read in its place.
     size, name, problem = max(errors, default=(0, "", None))
     if problem and size >= max((table.size for table in tables.values()), default=0):
-        raise InputError(f'{problem} This is sheet {name!r}; to read another, set sheet = "its name".')
+        others = [sheet.name for sheet in sheets if sheet.name != name]
+        hint = f" This is sheet {name!r}; name another with, say, {setting('sheet', others[0])}." if others else ""
+        raise InputError(f"{problem}{hint}")
     return {name: table for name, table in tables.items() if table.shape[1] > 1} or tables
 
 
@@ -94,7 +98,7 @@ def choose_sheet(tables: dict[str, pd.DataFrame], file: str, fits: Callable[[lis
     if len(names) != 1:
         raise InputError(
             f"{file} has tables on sheets {listed(map(repr, names), 10)}. "
-            f'Say which to read, such as sheet = "{next(iter(names), "Sheet1")}".'
+            f"Say which to read, such as {setting('sheet', next(iter(names), 'Sheet1'))}."
         )
     return names[0]
 
@@ -120,7 +124,8 @@ def read_parquet(path: Path) -> pd.DataFrame:
 
     about = parquet.read_metadata(path)
     check_size(path.name, about.num_rows, about.num_columns)
-    table = pd.read_parquet(path)
+    # With a gap among them, long whole numbers would otherwise be rounded to floats.
+    table = parquet.read_table(path).to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
     return table.reset_index(drop=not any(table.index.names)).set_axis(pd.RangeIndex(1, len(table) + 1))
 
 
@@ -138,7 +143,7 @@ def _separator(head: str, file: str) -> str:
     best, second = sorted(scores, key=scores.__getitem__, reverse=True)[:2]
     if scores[best][0] and scores[best] == scores[second]:
         raise InputError(
-            f"{file} could be separated by {best!r} or by {second!r}. Say which, such as separator = {best!r}."
+            f"{file} could be separated by {best!r} or by {second!r}. Say which, such as {setting('separator', best)}."
         )
     return best
 
@@ -165,6 +170,6 @@ def _records(text: str, separator: str, file: str) -> pa.LargeListArray:
 def _sheet_name(sheet: str | int, names: list[str], file: str) -> str:
     if (name := find_column(as_text(sheet), names)) is not None:
         return name
-    if isinstance(sheet, int) and 1 <= sheet <= len(names):
-        return names[sheet - 1]
+    if str(sheet).isdecimal() and 1 <= int(sheet) <= len(names):
+        return names[int(sheet) - 1]
     raise InputError(f"{file} has no sheet {sheet!r}. {suggestion(sheet, names)}")

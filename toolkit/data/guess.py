@@ -40,20 +40,32 @@ def find_identifiers(tables: list[Table]) -> tuple[Table, Table | None, str, str
     for seats, firms in permutations(tables, 2) if len(tables) > 1 else [(tables[0], None)]:
         for director, director_rank in _candidates(seats, _DIRECTOR_NAMES):
             for firm, firm_rank in _candidates(seats, _FIRM_NAMES):
-                if director == firm or (firms is not None and firms.find(firm) is None):
+                if director == firm or (firms is not None and firms_key(seats, firm, firms) is None):
                     continue
                 people, boards = seats.cells[director].nunique(), seats.cells[firm].nunique()
                 if boards < len(seats.cells) and (people > boards or director_rank < len(_DIRECTOR_NAMES)):
-                    rank = director_rank + firm_rank, -len(seats.cells), -people, -boards
+                    renamed = firms is not None and firms.find(firm) is None
+                    rank = director_rank + firm_rank, renamed, -len(seats.cells), -people, -boards
                     choices.append((rank, (seats, firms, director, firm)))
     if not choices:
-        shared = " under the same name in both tables" if len(tables) > 1 else ""
+        shared = " in both tables" if len(tables) > 1 else ""
         raise InputError(
             f"{listed(table.name for table in tables)}: found no column that identifies directors beside one that "
             f"identifies firms{shared}. Give a table with a row for each seat, and call those columns director_id and "
             "firm_id."
         )
     return min(choices, key=lambda choice: choice[0])[1]
+
+
+def firms_key(seats: Table, firm: str, firms: Table) -> str | None:
+    """The column of `firms` with the name of the seats' column `firm`, or else with nearly all of its values."""
+    if (same := firms.find(firm)) is not None:
+        return same
+    wanted = seats.text(firm).dropna().drop_duplicates().str.lstrip("0")
+    for name, _ in sorted(_candidates(firms, _FIRM_NAMES), key=lambda candidate: candidate[1]):
+        if wanted.isin(firms.text(name).str.lstrip("0")).mean() > 0.9:
+            return name
+    return None
 
 
 def leaks_outcome(column: pd.Series, directorships: pd.Series) -> bool:

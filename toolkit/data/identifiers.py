@@ -33,7 +33,8 @@ def firm_positions(seat_firms: pd.Series, firm_ids: pd.Series, seats: Table, fir
         firms.refuse(
             f"firm {first!r} is in row {listed(firm_ids.index[firm_ids == first])}"
             f"{others(firm_ids[repeated].nunique() - 1, 'firms')}. Keep one row for each firm; "
-            "if the rows are years, set year and year_column."
+            "if the rows are years, the study file needs year and year_column_in_firms. A draft sets them for a column "
+            "called year."
         )
     codes, wanted = pd.factorize(seat_firms)
     known = pd.Index(firm_ids)

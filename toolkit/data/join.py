@@ -11,6 +11,7 @@ from toolkit.data.identifiers import firm_positions, identifiers, others
 from toolkit.data.limits import check_size
 from toolkit.data.names import find_column, words
 from toolkit.data.source import DataSettings
+from toolkit.data.spelling import setting
 from toolkit.data.table import Distinct, Table
 from toolkit.data.variables import Use, read_variable
 
@@ -43,17 +44,17 @@ class Seats:
 def join_tables(source: DataSettings, tables: list[Table], uses: dict[str, Use]) -> Seats:
     """`tables` is the seats table, then the firms table if there is one."""
     notes: list[tuple[str, str]] = []
-    for setting, names in (("text", source.text), ("numbers", source.numbers), ("blank_is_no", source.blank_is_no)):
+    for option, names in (("text", source.text), ("numbers", source.numbers), ("blank_is_no", source.blank_is_no)):
         for name in names:
             if not any(table.find(name) for table in tables):
-                tables[0].require(name, setting)
+                tables[0].require(name, setting(option))
     tables = [_with_noes(table, source.blank_is_no) for table in tables]
     director_column = tables[0].require(source.director_id, "director_id")
     firm_column = tables[0].require(source.firm_id, "firm_id")
     if director_column == firm_column:
         tables[0].refuse(f"director_id and firm_id both name column {firm_column!r}. Give each its own column.")
     steps = {}
-    if source.year is not None or source.year_column is not None:
+    if source.year is not None or source.year_column or source.year_column_in_firms:
         whole = [
             pd.factorize(tables[0].cells[name], use_na_sentinel=False)[0] for name in (director_column, firm_column)
         ]
@@ -64,7 +65,7 @@ def join_tables(source: DataSettings, tables: list[Table], uses: dict[str, Use])
     columns = _columns(seats, uses, {director_column: director_ids, firm_column: firm_ids})
     firm_rows = seats.cells.index
     if len(tables) == 2:
-        firms, key = tables[1], tables[1].require(source.firm_id, "firm_id")
+        firms, key = tables[1], _firms_key(source, tables[1])
         check_size(f"{seats.name}, joined to {firms.name},", len(firm_ids), len(columns) + firms.cells.shape[1])
         known = identifiers(firms, key)
         positions = firm_positions(firm_ids, known, seats, firms)
@@ -123,6 +124,16 @@ def years_of(table: Table, column: str) -> pd.Series:
     return distinct.spread(cells.years(distinct.text))
 
 
+def _firms_key(source: DataSettings, firms: Table) -> str:
+    if source.firm_id_in_firms is None and firms.find(source.firm_id) is None:
+        firms.refuse(
+            f"there is no column {source.firm_id!r} to match seats to firms by. Name its own under [data], such as "
+            f"{setting('firm_id_in_firms', firms.cells.columns[0])}. "
+            f"Its columns are {listed(map(repr, firms.cells.columns), 20)}."
+        )
+    return firms.require(source.firms_key, "firm_id_in_firms")
+
+
 def _with_noes(table: Table, names: tuple[str, ...]) -> Table:
     filled = table.cells.copy(deep=False)
     for name in filter(None, map(table.find, names)):
@@ -131,11 +142,15 @@ def _with_noes(table: Table, names: tuple[str, ...]) -> Table:
 
 
 def _of_year(source: DataSettings, tables: list[Table], notes: list[tuple[str, str]]) -> list[Table]:
-    """The tables' rows of the study's year. A firms table without the column holds for every year."""
-    name = source.year_column or "year"
-    tables[0].require(name, "year_column")
+    """The tables' rows of the study's year. A table without the column holds for every year."""
+    names = [source.year_column or "year", source.year_column_in_firms or source.year_column or "year"]
+    if source.year_column_in_firms:
+        tables[-1].require(names[1], "year_column_in_firms")
+    # Only the firms table may have years, unless the seats would then be counted across several.
+    if source.year_column or year_columns(tables[0]) or len(tables) == 1 or not tables[1].find(names[1]):
+        tables[0].require(names[0], "year_column")
     chosen = []
-    for table in tables:
+    for table, name in zip(tables, names, strict=False):
         if (column := table.find(name)) is not None:
             years = years_of(table, column)
             held = listed((f"{year:.0f}" for year in sorted(years.dropna().unique(), reverse=True)), 12)

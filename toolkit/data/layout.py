@@ -10,6 +10,7 @@ import pandas as pd
 
 from toolkit.core.errors import InputError, listed
 from toolkit.data.cells import as_text, is_number, numbers
+from toolkit.data.spelling import setting
 
 HEAD_ROWS = 200  # how far down the header is looked for
 _NOTE = re.compile(r"(sources?|notes?)\b.*:|[*#©]", re.IGNORECASE)
@@ -29,7 +30,7 @@ def find_table(grid: pd.DataFrame, file: str, header_row: int | None, widths: np
     if header_row is None:
         header_row = _header_row(grid.loc[rows[:HEAD_ROWS]].map(as_text), counts, file)
     elif header_row not in rows:
-        raise InputError(f"{file} has nothing in row {header_row}. Set header_row to the row of column names.")
+        raise InputError(f"{file} has nothing in row {header_row}. Give the row of names as {setting('header_row')}.")
     rows = rows[rows > header_row]
     rows = rows[: len(rows) - _notes_below(grid, counts, rows, counts[header_row])]
     if rows.empty:
@@ -54,7 +55,7 @@ def column_names(header: Iterable[Any], file: str) -> pd.Index:
     if names.has_duplicates:
         raise InputError(
             f"{file} has more than one column called {listed(map(repr, names[names.duplicated()].unique()))}. "
-            "Rename or delete the repeats; if the column names are in another row, set header_row."
+            f"Rename or delete the repeats; if the column names are in another row, set {setting('header_row')}."
         )
     return names
 
@@ -83,7 +84,7 @@ def _header_row(head: pd.DataFrame, counts: pd.Series, file: str) -> int:
     if not numbered and not figures.isin(range(1900, 2101)).all():
         raise InputError(
             f"{file}: row {head.index[at]} should name the columns, but it holds numbers. Add a row of column names "
-            f"above the data, or say which row has them, such as header_row = {head.index[at]}."
+            f"above the data, or say which row has them, such as {setting('header_row', int(head.index[at]))}."
         )
     return int(head.index[at])
 
@@ -111,7 +112,7 @@ def _check_widths(filled: pd.DataFrame, widths: np.ndarray, header_row: int, row
         raise InputError(
             f"{file}: row {listed(rows[uneven])} has {own[uneven][0]} cells, but there are {named} column names in row "
             f"{header_row}. Put quotes around cells that hold the separator, and give every row a cell for each "
-            "column; or set header_row or separator, if those are wrong."
+            f"column; or set {setting('header_row')} or {setting('separator')}, if those are wrong."
         )
 
 

@@ -50,9 +50,7 @@ def read_table(
         problem = error.errors()[0]
         raise InputError(f"{problem['loc'][0]} cannot be {problem['input']!r}. {problem['msg']}.") from None
     table = open_table(Path(path), settings)
-    for setting, names in (("text", settings.text), ("numbers", settings.numbers)):
-        for name in names:
-            table.require(name, setting)
+    table.require_settings()
     frame = pd.DataFrame({name: table.column(name) for name in table.cells.columns})
     return frame if row_numbers else frame.reset_index(drop=True)
 
@@ -66,6 +64,8 @@ def open_table(path: Path, settings: ReadSettings, fits: Callable[[list[str]], b
 def open_tables(path: Path, settings: ReadSettings) -> dict[str, Table]:
     """The tables in a file by sheet. A file without sheets has one, under ""."""
     path = path.expanduser()
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name the file in it that holds the table.")
     if not path.is_file():
         known = (*formats.TEXT[:-1], *formats.WORKBOOKS, *formats.LABELLED, *formats.PARQUET)
         nearby = [file.name for file in path.parent.glob("*") if file.suffix.lower() in known]

@@ -15,6 +15,7 @@ from toolkit.core.errors import InputError, listed, suggestion
 from toolkit.data import cells
 from toolkit.data.names import find_column, names_identifier
 from toolkit.data.source import ReadSettings
+from toolkit.data.spelling import setting
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,10 +72,16 @@ class Table:
     def find(self, name: str) -> str | None:
         return find_column(name, self.cells.columns)
 
-    def require(self, name: str, setting: str) -> str:
+    def require(self, name: str, named_by: str) -> str:
         if (column := self.find(name)) is None:
-            self.refuse(f"there is no column {name!r}, which {setting} names. {suggestion(name, self.cells.columns)}")
+            self.refuse(f"there is no column {name!r}, which {named_by} names. {suggestion(name, self.cells.columns)}")
         return column
+
+    def require_settings(self) -> None:
+        """Refuse a reading setting that names no column."""
+        for option, names in (("text", self.settings.text), ("numbers", self.settings.numbers)):
+            for name in names:
+                self.require(name, setting(option))
 
     def listed_in(self, names: tuple[str, ...], column: str) -> bool:
         return any(self.find(name) == column for name in names)
@@ -140,7 +147,8 @@ class Table:
             if mark is None or self.usual_decimal not in (None, mark):
                 self.refuse(
                     f"column {name!r} has {distinct.cite(doubtful)}, where the mark could set off decimals or "
-                    'thousands. Name the decimal mark: decimal = "." or decimal = ",".'
+                    f"thousands. Name the decimal mark, with {setting('decimal', '.')} for a point or "
+                    f"{setting('decimal', ',')} for a comma."
                 )
             readings = {mark: readings[mark]}
         values = distinct.stored.fillna(next(iter(readings.values()))).where(present)
@@ -150,7 +158,7 @@ class Table:
             rarest = (units == units.value_counts().index[-1]).reindex(present.index, fill_value=False)
             self.refuse(
                 f"column {name!r} mixes units: it has {distinct.cite(rarest)}, unlike the other rows. "
-                f'Write all of them in one unit, or keep the column as text with text = ["{name}"].'
+                f"Write all of them in one unit, or keep the column as text with {setting('text', [name])}."
             )
         return values
 

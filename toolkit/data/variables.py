@@ -12,8 +12,12 @@ from toolkit.core.errors import InputError, listed, suggestion
 from toolkit.data import cells
 from toolkit.data.limits import MAX_CATEGORIES
 from toolkit.data.names import folded, names_identifier
+from toolkit.data.source import ReadSettings
+from toolkit.data.spelling import setting
 from toolkit.data.table import Distinct, Table, refuse_stray_text
 from toolkit.data.terms import CATEGORY, TRANSFORMS, Term
+
+_BY_GOWER = ' To cluster on categories, set measure = "gower" under [clustering].'
 
 
 @dataclass(frozen=True)
@@ -102,12 +106,13 @@ def _categories(table: Table, column: pd.Series, use: Use, numeric: bool) -> pd.
             f"Column {name!r} holds dates. Add a column of numbers, such as an age in years, and use that."
         )
     if numeric:
+        plain = all(term.transform is None for term in use.terms)
         refuse_stray_text(
             column, "a mark for a missing value can be named under missing", decimal=table.settings.decimal
         )
         raise InputError(
             f"Column {name!r} must hold numbers, but has {distinct.cite(present & ~cells.is_number(distinct.text))}. "
-            "Recode it as numbers or as 0 and 1, or take it out of the study."
+            f"Recode it as numbers or as 0 and 1, or take it out of the study.{_BY_GOWER * bool(use.terms and plain)}"
         )
     if guessed and not names_identifier(name):
         refuse_stray_text(
@@ -120,15 +125,22 @@ def _categories(table: Table, column: pd.Series, use: Use, numeric: bool) -> pd.
             )
     elif not declared and not use.terms and not names_identifier(name):
         refuse_stray_text(column, f'if these are categories, set text = ["{name}"]')
+    return tidy_categories(column, table.settings)
+
+
+def tidy_categories(column: pd.Series, settings: ReadSettings) -> pd.Series:
+    """A column of categories, each in one spelling. One that may mean a missing value is refused."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         return column
+    distinct = Distinct.of(column)
     marks = distinct.text.str.lower().isin(cells.MISSING_WORDS)
-    if marks.any() and table.settings.missing is None:
+    if marks.any() and settings.missing is None:
         raise InputError(
-            f"Column {name!r} has {distinct.cite(marks)}, which could be a category or a missing value. "
-            f'Set missing = ["{distinct.text[marks].iloc[0]}"] if it is missing, or missing = [] if it is a category.'
+            f"Column {column.name!r} has {distinct.cite(marks)}, which could be a category or a missing value. Set "
+            f"{setting('missing', [distinct.text[marks].iloc[0]])} if it is missing, or {setting('missing', [])} if it "
+            "is a category."
         )
-    return distinct.spread(_commonest_spelling(distinct).where(present))
+    return distinct.spread(_commonest_spelling(distinct).where(distinct.text != ""))
 
 
 def _commonest_spelling(distinct: Distinct) -> pd.Series:

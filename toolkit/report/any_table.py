@@ -11,7 +11,7 @@ from toolkit.cluster.evidence import k_evidence
 from toolkit.cluster.hierarchy import Hierarchy
 from toolkit.report import clusters
 from toolkit.report.blocks import box, captioned, folded, section
-from toolkit.report.manifest import file_hash, output_folder, write_text
+from toolkit.report.manifest import LABELS, file_hash, output_folder, write_text
 from toolkit.report.page import render_page
 from toolkit.report.paper import write_csv
 from toolkit.report.study.methods import clustering_text
@@ -24,8 +24,8 @@ _MOST_FOR_EVIDENCE = 5000  # distinct rows; the gap statistic refits the whole s
 
 def write_table_study(study: TableStudy, out: Path) -> Path:
     hashes = {study.path.name: file_hash(study.path)}
-    with output_folder(out, study.clustered.settings, study.quick, hashes, [study.path]) as folder:
-        write_csv(study.labelled(), folder / "labels.csv")
+    with output_folder(out, study.clustered.settings, study.quick, hashes, [study.path], LABELS) as folder:
+        write_csv(study.labelled(), folder / LABELS)
         write_text(folder / "report.html", _page(study))
     return out / "report.html"
 

@@ -7,21 +7,36 @@ from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 
+from toolkit.core.errors import InputError, listed
 from toolkit.core.folders import staged_folder
 from toolkit.study.cache import library_versions
 from toolkit.study.settings import Settings
 
 FORMAT_VERSION = 1
+ASSIGNMENTS, LABELS = "assignments.csv", "labels.csv"  # the main table of a study, and of any table's clusters
 _NAME = "manifest.json"
 
 
 @contextmanager
 def output_folder(
-    out: Path, settings: Settings, quick: bool, hashes: Mapping[str, str], inputs: Iterable[Path]
+    out: Path,
+    settings: Settings,
+    quick: bool,
+    hashes: Mapping[str, str],
+    inputs: Iterable[Path],
+    table: str = ASSIGNMENTS,
 ) -> Iterator[Path]:
     """A staged folder that gets a manifest, and takes the place of an earlier run's files."""
-    with staged_folder(out, outdated=_untouched_files(out), inputs=inputs) as folder:
+    earlier, inputs = _earlier_files(out), list(inputs)
+    if earlier and table not in earlier:
+        raise InputError(f"{out} holds the output of another command, which this would replace. Choose another folder.")
+    _refuse_to_replace(out, [table, "report.html", _NAME], earlier, inputs)
+    # Only what an earlier run wrote and nobody has edited since may be cleared away.
+    untouched = [out / name for name in earlier if (out / name).is_file() and file_hash(out / name) == earlier[name]]
+    with staged_folder(out, outdated=untouched, inputs=inputs) as folder:
         yield folder
+        names = [path.relative_to(folder).as_posix() for path in sorted(folder.rglob("*")) if path.is_file()]
+        _refuse_to_replace(out, names, earlier, inputs)
         recorded = settings.model_dump(mode="json")
         # A path may name the user or their machine, and the folder is made to be passed on.
         recorded["data"] |= {role: Path(path).name for role in ("seats", "firms") if (path := recorded["data"][role])}
@@ -32,11 +47,7 @@ def output_folder(
             "settings": recorded,
             "inputs": dict(hashes),
             "versions": {"python": platform.python_version(), **library_versions()},
-            "files": {
-                path.relative_to(folder).as_posix(): file_hash(path)
-                for path in sorted(folder.rglob("*"))
-                if path.is_file()
-            },
+            "files": {name: file_hash(folder / name) for name in names},
         }
         write_text(folder / _NAME, json.dumps(manifest, indent=2, ensure_ascii=False) + "\n")
 
@@ -49,11 +60,21 @@ def file_hash(path: Path) -> str:
     return sha256(path.read_bytes()).hexdigest()
 
 
-def _untouched_files(out: Path) -> list[Path]:
-    """What an earlier run wrote here and nobody has edited since. Only those files may be cleared away."""
+def _refuse_to_replace(out: Path, names: list[str], earlier: Mapping[str, str], inputs: list[Path]) -> None:
+    ours = {*earlier, _NAME} if earlier else set()
+    if foreign := [name for name in names if name not in ours and (out / name).exists()]:
+        given = {path.resolve() for path in inputs}
+        whose = "input" if any((out / name).resolve() in given for name in foreign) else "own"
+        raise InputError(
+            f"The output would replace your {whose} {listed(foreign)} in {out}. Choose another folder, or move it away."
+        )
+
+
+def _earlier_files(out: Path) -> dict[str, str]:
+    """The hash of each file that an earlier run wrote here."""
     with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
         written = json.loads((out / _NAME).read_text(encoding="utf-8"))["files"]
-        paths = {out / name: digest for name, digest in written.items()}
-        inside = [path for path in paths if path.resolve().is_relative_to(out.resolve()) and path.is_file()]
-        return [path for path in inside if file_hash(path) == paths[path]]
-    return []
+        return {
+            name: digest for name, digest in written.items() if (out / name).resolve().is_relative_to(out.resolve())
+        }
+    return {}

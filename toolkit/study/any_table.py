@@ -4,19 +4,25 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from toolkit.cluster.shuffle import unit_codes
 from toolkit.core.display import counted
 from toolkit.core.errors import InputError, listed
-from toolkit.data.columns import Columns, choose_columns, kind_of
+from toolkit.data.audit import missing_codes
+from toolkit.data.cells import as_text
+from toolkit.data.columns import Columns, choose_columns, kind_of, why_unusable
 from toolkit.data.read import open_table
 from toolkit.data.source import ReadSettings
+from toolkit.data.spelling import setting
 from toolkit.data.table import Table
+from toolkit.data.variables import only_yeses, tidy_categories
 from toolkit.study.cache import cache_at
 from toolkit.study.clustered import Clustered
+from toolkit.study.feasible import check_clustering
 from toolkit.study.findings import noise_sentence
-from toolkit.study.settings import settings_from
+from toolkit.study.settings import MOST_FEATURES, settings_from
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +48,12 @@ class TableStudy:
             sentences.append(
                 f"No cluster for {counted(len(lacking), 'row')} with a missing value: row {listed(lacking)}."
             )
+        for name in used["as numbers"]:
+            sentences += [
+                f"{name} is {code} in row {listed(rows.index[rows[name] == code])}, far from its other values. If that "
+                f"means missing, add --missing {code}."
+                for code in missing_codes(rows[name])
+            ]
         repeats = 1 - (unit_codes(rows[self.columns.used]).max() + 1) / len(rows)
         if self.clustered.group_column is None and repeats > 0.25:
             sentences.append(
@@ -59,7 +71,8 @@ class TableStudy:
     def labelled(self) -> pd.DataFrame:
         """The file's rows with their clusters. A column of the file that is called the same keeps its values."""
         added = {"cluster": self.clustered.labels.astype("Int64"), "confidence": self.clustered.consensus().confidence}
-        cells = self.cells
+        # Workbooks, and columns with a gap, hold 7 as 7.0.
+        cells = self.cells.apply(lambda column: column.map(as_text) if column.dtype in (object, float) else column)
         for name in added:
             earlier = name
             while earlier in cells:
@@ -82,6 +95,7 @@ def open_table_study(
     cache: bool | str | Path = True,
 ) -> TableStudy:
     table = open_table(path, reading)
+    table.require_settings()
     group_column = None if groups is None else table.require(groups, "--groups")
     aside = {table.require(name, "--drop"): "as asked" for name in drop} | (
         {group_column: "groups"} if group_column else {}
@@ -95,25 +109,59 @@ def open_table_study(
         gaps = needed.isna().sum().sort_values(ascending=False)
         remedy = f"Fill in or --drop {listed(map(repr, gaps.index[gaps > 0]))}." if gaps.any() else "Add rows."
         table.refuse(f"only {complete.sum():,} of its {len(values):,} rows can be clustered. {remedy}")
+    if len(columns.used) > MOST_FEATURES:
+        table.refuse(
+            f"it has {len(columns.used):,} columns to cluster on; the limit is {MOST_FEATURES}. Choose some with --use."
+        )
+    if measure == "precomputed":
+        table.refuse("a matrix of distances can be clustered only from Python. Choose another --measure.")
     measure = measure or ("gower" if "nominal" in columns.kinds.values() else "euclidean")
     clustering = {"features": columns.used, "measure": measure, "scaling": scaling}
     settings = settings_from({"title": f"Clusters in {path.name}", "seed": seed, "clustering": clustering}, table.name)
     clustered = Clustered(
         path.name, values[complete], group_column, settings.quick() if quick else settings, cache_at(cache)
     )
+    try:
+        check_clustering(clustered, "rows", "Save a random sample of them as a file of its own.")
+    except InputError as error:
+        table.refuse(str(error))
     return TableStudy(path, table.cells, columns, clustered, quick)
 
 
 def _chosen(table: Table, use: list[str], aside: dict[str, str]) -> tuple[pd.DataFrame, Columns]:
     names = [name for name in dict.fromkeys(use or table.cells.columns) if name not in aside]
     if not names:
-        table.refuse("no column is left to cluster on. Drop fewer.")
+        table.refuse("no column is left to cluster on. Name others with --use, or fewer with --drop.")
     values = pd.DataFrame({name: table.column(name) for name in names})
+    declared = [name for name in names if table.listed_in(table.settings.text, name)]
     try:
-        columns = choose_columns(values)
+        judged = values.astype(dict.fromkeys(declared, "category"))
+        columns = _as_asked(judged) if use else choose_columns(judged)
+        for name, kind in columns.kinds.items():
+            if kind == "nominal":
+                values[name] = tidy_categories(values[name], table.settings)
+            elif (infinite := np.isinf(values[name])).any():
+                rows = listed(values.index[infinite])
+                raise InputError(f"Column {name!r} is infinite in row {rows}. Correct or empty those cells.")
     except InputError as error:
         table.refuse(str(error))
-    if use:  # the user knows better than the guess, except where there is nothing to measure
-        hopeless = {name: why for name, why in columns.left_out.items() if why in ("constant", "date")}
-        columns = Columns({name: kind_of(values[name]) for name in names if name not in hopeless}, hopeless)
     return values, Columns(columns.kinds, columns.left_out | aside)
+
+
+def _as_asked(values: pd.DataFrame) -> Columns:
+    """The user knows better than the guess, except where there is nothing to measure."""
+    hopeless = {}
+    for name in values:
+        column = values[name]
+        why = why_unusable(column)
+        if why in ("constant", "date") or only_yeses(column):
+            hopeless[name] = str(why)
+        elif why and kind_of(column) == "nominal" and column.nunique() > max(column.count() / 2, 10):
+            raise InputError(
+                f"Column {name!r} is read as names, and nearly every row has its own. Take it out of --use or, if it "
+                f"holds amounts, add {setting('numbers', [name])}."
+            )
+    if len(hopeless) == values.shape[1]:
+        reasons = listed(f"{name} ({why})" for name, why in hopeless.items())
+        raise InputError(f"No column can be clustered: {reasons}. Choose others with --use.")
+    return Columns({name: kind_of(values[name]) for name in values if name not in hopeless}, hopeless)

@@ -1,5 +1,6 @@
 """The study file: what it may hold, its defaults, and its errors in plain words."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -21,7 +22,9 @@ from toolkit.cluster.mixture.structures import structures_named
 from toolkit.cluster.plan import THESIS_INPUTS, Plan
 from toolkit.cluster.profiles import Wording
 from toolkit.core.errors import InputError, suggestion
+from toolkit.data import formats
 from toolkit.data.source import DataSettings
+from toolkit.data.spelling import shell_word
 
 Unit = Literal["seat", "director"]
 Model = Literal["partial", "full"]
@@ -162,17 +165,36 @@ class Settings(_Table):
 
 
 def read_settings(path: Path) -> Settings:
+    if path.suffix.lower() in (".csv", ".tsv", *formats.WORKBOOKS, *formats.LABELLED, *formats.PARQUET):
+        raise InputError(
+            f"{path} is a table, not a study file. Draft one with: boardlens init my-study --from {shell_word(path)}"
+        )
     try:
-        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        if path.is_dir():
+            raise InputError(f"{path} is a folder. Name the study file, such as {path / 'study.toml'}.")
+        text = path.read_text(encoding="utf-8-sig")
+        values = tomllib.loads(text)
     except OSError as error:
         raise InputError(f"Cannot read the study file {path}: {error.strerror}. Check the path.") from error
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text. A study file is TOML; save it as UTF-8.") from error
     except tomllib.TOMLDecodeError as error:
-        raise InputError(
-            f"{path} is not valid TOML: {error}. Put text in straight quotes, and write paths with forward slashes."
-        ) from error
+        raise InputError(f"{path} is not valid TOML: {error}. {_toml_remedy(text, str(error))}") from error
     return settings_from(values, str(path))
+
+
+def _toml_remedy(text: str, problem: str) -> str:
+    place = re.search(r"at line (\d+)", problem)
+    line = text.split("\n")[int(place[1]) - 1] if place else ""
+    shown = f"The line is: {line.strip()[:200]}\n" if line.strip() else ""
+    if "overwrite" in problem or "twice" in problem:
+        return f"{shown}Give each setting and each [table] only once."
+    if "\u00a0" in line:
+        return f"{shown}It has a no-break space, as text copied from a web page does. Type its spaces again."
+    return (
+        f"{shown}Write each setting as name = value. Put text, and names with spaces or accents, in straight quotes; "
+        "write paths with forward slashes, and true and false in lower case."
+    )
 
 
 def settings_from(values: Mapping[str, Any], origin: str = "The settings") -> Settings:
@@ -205,8 +227,10 @@ def _explained(problem: Mapping[str, Any]) -> str:
             annotation = table.model_fields[part].annotation
             table = (get_args(annotation) or [annotation])[0]
         return f"There is no setting {name!r}{where}. {suggestion(name, table.model_fields)}"
-    if problem["type"] == "missing":
-        return f"The setting {name!r}{where} is missing. Add it."
+    if problem["type"] == "missing":  # the features are the only setting without a default
+        return 'The features are missing. List them under [clustering], such as features = ["size", "age"].'
+    if problem["type"] == "int_type" and str(problem["input"]).isdecimal():
+        return f"{name!r}{where} cannot be {problem['input']!r}. Write the number without quotes."
     reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should").replace("tuple", "list")
     value = "" if isinstance(problem["input"], dict) else f" cannot be {problem['input']!r}"
     return f"{name!r}{where}{value}: {reason}."

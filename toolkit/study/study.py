@@ -16,6 +16,7 @@ from toolkit.data.boards import Boards, load_boards
 from toolkit.data.names import find_column
 from toolkit.data.terms import parse_term
 from toolkit.study.cache import Cache, cache_at
+from toolkit.study.feasible import check_study
 from toolkit.study.findings import answer
 from toolkit.study.robustness import Robustness, robustness
 from toolkit.study.sample import MODELS, UNITS, Sample
@@ -158,6 +159,7 @@ def run_study(
 
 
 def complete(study: Study) -> Study:
+    check_study(study)
     # The regressions take a moment, so a fault in them shows before the long steps begin.
     for sample, unit, model in study.tables():
         sample.fit(model, unit)
