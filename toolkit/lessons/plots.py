@@ -51,8 +51,8 @@ def curves(table: pd.DataFrame, ylabel: str) -> Axes:
     xlabel = heading(table.index.name)
     ax = axes(None, f"{ylabel} against {xlabel}, for {listed(table.columns)}", height=3.0)
     for position, (name, values) in enumerate(table.items()):
-        style = series_style(position) | ({} if len(table) <= 40 else {"marker": ""})
-        ax.plot(table.index, values, label=str(name), linestyle=LINES[position % len(LINES)], **style)
+        line = LINES[position % len(LINES)]
+        ax.plot(table.index, values, label=str(name), linestyle=line, **series_style(position))
     ax.set(xlabel=xlabel, ylabel=ylabel)
     ax.xaxis.set_major_locator(MaxNLocator(integer=pd.api.types.is_integer_dtype(table.index)))
     ax.grid(axis="y")

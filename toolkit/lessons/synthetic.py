@@ -21,8 +21,8 @@ def blobs(sizes: Sequence[int] = (100, 100, 100), apart: float = 6, seed: int = 
 def stripes(size: int = 150, seed: int = 0) -> tuple[pd.DataFrame, pd.Series]:
     """Two long, thin groups that lie side by side: the points (x, y), and each one's group."""
     groups = np.repeat([0, 1], size)
-    along, across = stream(seed, "stripes").normal(size=(2, 2 * size))
-    along, across = 3 * along, 0.25 * across + 2 * groups - 1
+    rng = stream(seed, "stripes")
+    along, across = rng.uniform(-3, 3, 2 * size), rng.normal(2 * groups - 1, 0.2)
     return _points(np.column_stack([along - across, along + across]), groups)
 
 

@@ -1,5 +1,6 @@
 """Views of a study that work whatever its columns and settings are."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -108,7 +109,11 @@ def index_view(study: Study, algorithm: str, index: str) -> Axes:
 
 def coefficients(study: Study, fit: CountFit) -> list[Any]:
     """A fit's table under the study's words, and its notes."""
-    return [fit.table[["coef", "se", "p", "rate_ratio"]].rename(study.settings.wording.title), *fit.notes]
+    title, notes = study.settings.wording.title, " ".join(fit.notes)
+    # A plain word, such as "age", is readable as it is, and may be part of the sentence.
+    for term in sorted((name for name in fit.table.index if not name.isalpha()), key=len, reverse=True):
+        notes = f"“{title(term)}”".join(re.split(rf"(?<![\w“]){re.escape(term)}(?![\w”])", notes))
+    return [fit.table[["coef", "se", "p", "rate_ratio"]].rename(title), notes or None]
 
 
 def rate_ratios(study: Study, fit: CountFit) -> Axes:
