@@ -3,7 +3,8 @@
 A soft start leaves no category with a chance of exactly 0, from which EM could never move. No one way to pick centres
 suits all data, so the starts take turns: greedy k-means++, which finds well-separated clusters, and rows drawn by
 weight alone, which put several components where the data is dense. The k-means passes even out the components, so
-that far fewer collapse; every fifth start goes without, to reach optima that k-means would steer away from.
+that far fewer collapse; every fifth start goes without, to reach optima that k-means would steer away from. One in
+ten is also hard: between long parallel clusters, a soft start is so near the one-component fit that EM stalls there.
 """
 
 import numpy as np
@@ -16,6 +17,7 @@ from toolkit.core.streams import stream
 _TRIALS = 3  # candidates for each centre in a greedy start
 _PASSES = 8
 _NEARLY_HARD = 4.0  # the sharpness of the k-means passes
+_HARDER = 100
 _SETTINGS = 4
 
 
@@ -26,6 +28,9 @@ def start_draws(seed: int, k: int, restarts: int) -> np.ndarray:
     draws[:, 1] = 0.25 * 6 ** draws[:, 1]
     draws[:, 2] = 0.5 * 32 ** draws[:, 2]
     draws[:, 3] = np.where(np.arange(restarts) % 5 == 4, 0, _PASSES)
+    hard = np.arange(restarts) % 10 == 7
+    draws[hard, 1] *= _HARDER
+    draws[hard, 3] = 0
     return draws
 
 
