@@ -32,3 +32,8 @@ def test_clusters_are_numbered_heaviest_first():
 
 def test_a_cluster_with_no_partner_is_left_unmatched():
     assert match_clusters(np.array([1, 1, 1, 2, 2, 3]), np.array([2, 2, 2, 1, 1, 1])) == {1: 2, 2: 1}
+
+
+def test_clusters_that_barely_meet_are_not_matched():
+    labels, reference = np.repeat([1, 2, 2], [40, 1, 9]), np.repeat([1, 2, 1], [32, 9, 9])
+    assert match_clusters(labels, reference) == {1: 1}

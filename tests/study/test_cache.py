@@ -123,3 +123,10 @@ def test_old_entries_make_room_and_other_files_stay(tmp_path, frame, monkeypatch
         Cache(tmp_path)(doubled, frame, times=times)
     assert len(list(tmp_path.glob("doubled-*"))) == 2
     assert (tmp_path / "mine.npz").exists()
+
+
+def test_data_with_no_plain_form_is_computed_and_not_kept(tmp_path):
+    bands = pd.Series(pd.cut([1, 5, 9], 3))
+    assert Cache(tmp_path)(len, bands) == 3
+    assert Cache(tmp_path)(pd.cut, [1, 5, 9], 3).equals(bands.array)
+    assert not list(tmp_path.iterdir())

@@ -37,3 +37,12 @@ def test_the_headline_can_rest_on_another_table():
     by_director = seats.groupby("director_id")["directorships"].first().mean()
     weights = (1 / seats.groupby("director_id")["firm_id"].transform("size")).groupby(study.main.labels).sum()
     assert (study.overview()["actual"].to_numpy() @ weights) / weights.sum() == pytest.approx(by_director)
+
+
+def test_editing_what_a_sample_hands_out_leaves_the_study_alone():
+    main = study_of(tk.example_market(31, firms=200)).main
+    for name in ("labels", "features", "scaled", "seats"):
+        handed = getattr(main, name)
+        before = handed.copy()
+        handed.iloc[:] = handed.to_numpy()[::-1]
+        assert getattr(main, name).equals(before)

@@ -70,7 +70,7 @@ def test_every_kind_of_choice_has_a_robustness_row(small_market, finished):
     choices = " | ".join(pd.read_csv(finished / "tables" / "robustness.csv")["choice"].unique())
     for kind in (
         "seed",
-        "Size raw",
+        "Market value not logged",
         "Manhattan",
         "minimum",
         "CSPA",

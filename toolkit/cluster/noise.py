@@ -34,7 +34,7 @@ class NoiseBands(Result):
     @property
     def beats_noise(self) -> bool:
         """Whether the real data's best silhouette, at any k, is above those of 95% of the shuffles."""
-        return not self._obstacle() and self._stands_out(self._separation().max(axis=1))
+        return not self.obstacle() and self._stands_out(self._separation().max(axis=1))
 
     @property
     def leaves_band(self) -> bool:
@@ -42,7 +42,7 @@ class NoiseBands(Result):
 
         The two differ where a rare 0/1 column gives noise a high silhouette at k = 2, by splitting off its few rows.
         """
-        return not self._obstacle() and self._stands_out(self._standardised().max(axis=1))
+        return not self.obstacle() and self._stands_out(self._standardised().max(axis=1))
 
     def band(self, algorithm: str, index: str) -> pd.DataFrame:
         """By k: the real data's value at the same effort, and the lowest and highest over the shuffles."""
@@ -58,7 +58,7 @@ class NoiseBands(Result):
         return self.band(algorithm, index) if drawn and (self.whole or index != "bic") else None
 
     def verdict(self) -> str:
-        if obstacle := self._obstacle():
+        if obstacle := self.obstacle():
             return f"The clusters cannot be checked against noise: {obstacle}."
         separation, name = self._separation(), index_name(self._judge())
 
@@ -81,7 +81,7 @@ class NoiseBands(Result):
         return verdict
 
     def summary(self) -> str:
-        if self._obstacle():
+        if self.obstacle():
             return self.verdict()
         part = "" if self.whole else f", on a random {self.units:,} of the firms or rows"
         most = self.curves.loc[self.curves["algorithm"] != "consensus", "k"].max()
@@ -119,7 +119,8 @@ class NoiseBands(Result):
         real = band["real"].rename(index)
         return index_curve(real, real.idxmin() if index in _LOWER_IS_BETTER else real.idxmax(), band, ax=ax)
 
-    def _obstacle(self) -> str | None:
+    def obstacle(self) -> str | None:
+        """Why there can be no verdict, if that is so."""
         if self.columns < 2:
             return "shuffling a single column changes nothing"
         scored = set(self.curves.loc[self.curves["index"] == self._judge(), "trial"])

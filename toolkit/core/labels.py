@@ -8,6 +8,8 @@ import pandas as pd
 from toolkit.core.errors import InputError
 from toolkit.core.rows import aligned_codes, paired
 
+_LEAST_OVERLAP = 0.25  # clusters that share less are different clusters, even if each is the other's nearest
+
 
 def number_by_size(labels: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
     """The same partition numbered from 1, heaviest cluster first. Equal clusters go in order of appearance."""
@@ -59,6 +61,7 @@ def match_clusters(labels: np.ndarray, reference: np.ndarray) -> dict[int, int]:
     from scipy.optimize import linear_sum_assignment
 
     overlap = jaccard_table(labels, reference)
+    overlap[overlap < _LEAST_OVERLAP] = 0
     own, partner = linear_sum_assignment(overlap, maximize=True)
     return {int(a): int(b) for a, b in zip(own, partner, strict=True) if overlap[a, b] > 0}
 

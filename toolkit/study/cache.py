@@ -13,7 +13,7 @@ from uuid import uuid4
 from platformdirs import user_cache_path
 
 from toolkit.core.parallel import single_threaded_blas
-from toolkit.study.storage import dump, fingerprint, load
+from toolkit.study.storage import UnstorableError, dump, fingerprint, load
 
 Outcome = TypeVar("Outcome")
 
@@ -28,10 +28,10 @@ class Cache:
 
     def __call__(self, function: Callable[..., Outcome], *args: Any, **kwargs: Any) -> Outcome:
         """``function(*args, **kwargs)``, from disk if it has been computed before."""
-        if self.folder is None:
+        key = self.folder and _key(function, args, kwargs)
+        if not self.folder or not key:
             with single_threaded_blas():
                 return function(*args, **kwargs)
-        key = fingerprint([_code_version(), function.__module__, function.__qualname__, args, sorted(kwargs.items())])
         entry = self.folder / f"{function.__name__}-{key[:40]}.npz"
         # Whatever is wrong with an entry, missing, cut short or foreign, the remedy is to compute it again.
         with suppress(Exception), entry.open("rb") as file:
@@ -41,7 +41,8 @@ class Cache:
                     os.utime(entry)
                 return outcome
         outcome = Cache(None)(function, *args, **kwargs)
-        with suppress(OSError):  # a full or read-only disk costs time on the next run, and must not end this one
+        # A full or read-only disk costs time on the next run, and must not end this one.
+        with suppress(OSError, UnstorableError):
             _store(entry, (key, outcome))
         return outcome
 
@@ -59,6 +60,13 @@ def library_versions() -> dict[str, str]:
         with suppress(PackageNotFoundError):
             versions[name] = version(name)
     return versions
+
+
+def _key(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> str | None:
+    try:
+        return fingerprint([_code_version(), function.__module__, function.__qualname__, args, sorted(kwargs.items())])
+    except UnstorableError:
+        return None
 
 
 @cache

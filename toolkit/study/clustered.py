@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import count
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -46,16 +46,19 @@ class Clustered(Result):
     def groups(self) -> pd.Series | None:
         return None if self.group_column is None else self.table[self.group_column]
 
-    @cached_property
+    # Frames are handed out as fresh views, so that a reader who edits one does not change the study.
+    @property
     def features(self) -> pd.DataFrame:
         """The clustering features of each row, transformed but not yet scaled."""
-        return term_frame(self.settings.clustering.features, self.table)
+        terms = self.settings.clustering.features
+        return self._once(("features",), lambda: term_frame(terms, self.table)).copy(deep=False)
 
-    @cached_property
+    @property
     def scaled(self) -> pd.DataFrame:
         """The features as the algorithms see them: z-scores, unless the settings say otherwise."""
         plan = self.settings.plan
-        return prepare(self.features, plan.measure, plan.scaling).apply(self.features)
+        scaling = partial(prepare, self.features, plan.measure, plan.scaling)
+        return self._once(("scaled",), lambda: scaling().apply(self.features)).copy(deep=False)
 
     @cached_property
     def tendency(self) -> Tendency:
@@ -85,7 +88,7 @@ class Clustered(Result):
             return self.ensemble.consensus
         return self._once(("consensus", method), lambda: self.recombined(consensus_method=method))
 
-    @cached_property
+    @property
     def labels(self) -> pd.Series:
         return self.ensemble.labels
 

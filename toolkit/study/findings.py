@@ -2,10 +2,11 @@
 
 import pandas as pd
 
-from toolkit.core.display import p_value
+from toolkit.core.display import p_clause
 from toolkit.core.errors import listed
+from toolkit.counts.gaps import LEVEL
 from toolkit.study.clustered import Clustered
-from toolkit.study.sample import LEVEL, Sample
+from toolkit.study.sample import Sample
 from toolkit.study.settings import Model, Unit
 
 PREDICTORS = {"partial": "their own traits", "full": "their own and their firms' traits"}
@@ -58,7 +59,7 @@ def cautions(sample: Sample) -> list[str]:
     model, unit = sample.settings.headline.model, sample.settings.headline.unit
     found, sentences = findings(sample, model, unit), []
     if found["gap"].gt(0).any() and found["gap"].lt(0).any():
-        sentences.append("Gaps sum to zero, so one real gap shows with the opposite sign in other clusters.")
+        sentences.append("Gaps offset each other, so one real gap shows with the opposite sign in other clusters.")
     product = findings(sample, "partial", unit)["gap"] * findings(sample, "full", unit)["gap"]
     if len(turned := product.index[product < 0]):
         sentences.append(
@@ -95,7 +96,7 @@ def noise_sentence(clustered: Clustered, things: str = "firms") -> str:
     noise = clustered.noise
     advice = (
         ""
-        if noise.beats_noise or noise.columns < 2
+        if noise.beats_noise or noise.obstacle()
         else f" Read the clusters as a way to divide the {things}, not as natural types."
     )
     return noise.verdict() + advice
@@ -106,8 +107,5 @@ def cluster_name(sample: Sample, cluster: int) -> str:
 
 
 def _gap(row: pd.Series) -> str:
-    p = p_value(row["p_adjusted"])
-    return (
-        f"{row['actual']:.2f} seats on average against {row['predicted']:.2f} predicted "
-        f"(adjusted p {p.replace('<', '< ') if p.startswith('<') else '= ' + p})"
-    )
+    seats = f"{row['actual']:.2f} seats on average against {row['predicted']:.2f} predicted"
+    return f"{seats} (adjusted {p_clause(row['p_adjusted'])})"

@@ -13,8 +13,9 @@ from toolkit.core.errors import InputError, listed
 from toolkit.core.labels import adjusted_rand
 from toolkit.core.parallel import stage
 from toolkit.counts.compare import compare
-from toolkit.data.terms import parse_term
-from toolkit.study.sample import LEVEL, Sample
+from toolkit.counts.gaps import LEVEL
+from toolkit.data.terms import Term, parse_term
+from toolkit.study.sample import Sample
 from toolkit.study.settings import FAMILY_NAMES
 
 if TYPE_CHECKING:
@@ -110,8 +111,8 @@ def _variants(main: Sample, others: list[Sample]) -> Iterator[Variant]:
         return main.changed(clustering={"restarts": min(settings.clustering.restarts, STARTS), **clustering})
 
     yield reclustered("Another seed", main.changed(seed=settings.seed + 1))
-    if size := _other_size(main):
-        yield reclustered(size[0], lighter(features=size[1]))
+    if logs := _other_logs(main):
+        yield reclustered(logs[0], lighter(features=logs[1]))
     measure = "manhattan" if settings.clustering.measure == "euclidean" else "euclidean"
     yield reclustered(f"{heading(measure)} distance", lighter(measure=measure, measure_options={}))
 
@@ -159,12 +160,17 @@ def _by_method(main: Sample, method: ConsensusMethod) -> pd.Series:
     return main.consensus(method).labels
 
 
-def _other_size(main: Sample) -> tuple[str, list[str]] | None:
+def _other_logs(main: Sample) -> tuple[str, list[str]] | None:
     """The features with their logarithms undone; or, if none is logged, with the skewed ones logged."""
     terms = [parse_term(text, main.seats.columns) for text in main.features.columns]
     if logged := [term for term in terms if term.transform in ("log", "log1p")]:
-        return "Size raw, not logged", [term.column if term in logged else term.name for term in terms]
+        return f"{_named(main, logged)} not logged", [term.column if term in logged else term.name for term in terms]
     numeric = main.features.select_dtypes("number")
     skewed = numeric.columns[(numeric.min() > 0) & (numeric.nunique() > 2) & (numeric.skew() > _SKEWED)]
-    features = [f"log({term.column})" if term.column in skewed else term.name for term in terms]
-    return ("Size logged", features) if features != [term.name for term in terms] else None
+    if raw := [term for term in terms if term.transform is None and term.column in skewed]:
+        return f"{_named(main, raw)} logged", [f"log({term.column})" if term in raw else term.name for term in terms]
+    return None
+
+
+def _named(main: Sample, terms: list[Term]) -> str:
+    return main.settings.wording.title(terms[0].column) if len(terms) == 1 else f"{len(terms)} features"

@@ -9,6 +9,7 @@ import pandas as pd
 from toolkit.core.display import counted
 from toolkit.core.errors import check_choice
 from toolkit.counts.compare import Comparison, compare
+from toolkit.counts.gaps import LEVEL as LEVEL
 from toolkit.counts.model import CountFit, count_model
 from toolkit.counts.placebo import Placebo, placebo
 from toolkit.data.terms import parse_term
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
 
 UNITS: tuple[Unit, ...] = get_args(Unit)
 MODELS: tuple[Model, ...] = get_args(Model)
-LEVEL = 0.05  # of every test whose verdict is put into words
 _IDS = ["director_id", "firm_id"]
 
 
@@ -30,7 +30,7 @@ class Sample(Clustered):
 
     @property
     def seats(self) -> pd.DataFrame:
-        return self.table
+        return self.table.copy(deep=False)
 
     @cached_property
     def director_weights(self) -> pd.Series:

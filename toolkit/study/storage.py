@@ -13,6 +13,10 @@ import pandas as pd
 _OWN_MODULE = re.compile(r"toolkit\.(core|measures|cluster|counts)(\.[a-z]\w*)+")
 
 
+class UnstorableError(TypeError):
+    """A value of a kind that has no plain form, such as an interval among a user's categories."""
+
+
 def fingerprint(value: Any) -> str:
     """A hash that is equal for equal content."""
     arrays: list[np.ndarray] = []
@@ -73,7 +77,7 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
     if is_dataclass(value):
         content = {field.name: getattr(value, field.name) for field in fields(value)}
         return node("record", type(value).__module__, type(value).__name__, content)
-    raise TypeError(f"A {type(value).__name__} cannot be stored.")
+    raise UnstorableError(f"A {type(value).__name__} cannot be stored.")
 
 
 def _decode(layout: Any, archive: Any) -> Any:
