@@ -11,8 +11,8 @@ from toolkit.core.labels import adjusted_rand
 from toolkit.core.parallel import single_threaded_blas
 from toolkit.core.rows import unique_rows
 from toolkit.core.streams import child_seed, stream
+from toolkit.counts.gaps import LEVEL
 from toolkit.counts.model import count_model
-from toolkit.study.sample import LEVEL
 
 _TRAITS_IN_A_FIT = 10  # of each kind; they are independent, so one fit makes many tests
 _ERRORS = {

@@ -13,11 +13,12 @@ from toolkit.core.display import counted, number
 from toolkit.core.errors import InputError, listed
 from toolkit.core.labels import adjusted_rand
 from toolkit.counts.compare import compare
+from toolkit.counts.gaps import LEVEL
 from toolkit.counts.model import CountFit
 from toolkit.measures.choice import prepare
 from toolkit.measures.columns import column_kind
 from toolkit.study import findings
-from toolkit.study.sample import LEVEL, MODELS, Sample
+from toolkit.study.sample import MODELS, Sample
 from toolkit.study.study import Study
 
 STARTS = 20  # of a clustering that a control redoes
