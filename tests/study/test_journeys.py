@@ -3,6 +3,7 @@
 import re
 import shlex
 import tomllib
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -73,6 +74,7 @@ def test_a_remedy_is_an_option_that_works(prepare, text, encoding, remedy):
     ("text", "options", "words"),
     [
         (beside_sizes("sales", [-99, 5, 8, 7, 6, 5, 4, 9]), [], "sales is -99 in row 2"),
+        (beside_sizes("opened", range(43843, 43979, 17)), [], "opened may be dates"),
         (beside_sizes("listed", ["yes", "yes", "yes", ""] * 2), [], "listed (yes or empty"),
         (beside_sizes("x", SIZES), ["--text", "y"], "no column 'y', which --text names"),
         (beside_sizes("zip", [f"0{i}" for i in range(8)]), ["--use", "zip", "--numbers", "zip"], "as numbers: zip"),
@@ -91,7 +93,21 @@ def test_spellings_of_a_category_are_one(tmp_path):
     assert open_table_study(tmp_path / "t.csv", ReadSettings()).clustered.table["zone"].nunique() == 2
 
 
-@pytest.mark.parametrize("ending", ["csv", "xlsx", "dta", "sav", "parquet"])
+def write_ods(table, path):
+    def cell(value):
+        if value is None:
+            return "<table:table-cell/>"
+        kind = '"string"' if isinstance(value, str) else f'"float" office:value="{value}"'
+        return f"<table:table-cell office:value-type={kind}><text:p>{value}</text:p></table:table-cell>"
+
+    rows = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in [table, *table.values])
+    with zipfile.ZipFile(path, "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        book.writestr("content.xml", f'<table:table table:name="Sheet1">{rows}</table:table>')
+
+
+@pytest.mark.parametrize("ending", ["csv", "xlsx", "ods", "dta", "sav", "parquet"])
 def test_labels_give_back_the_files_values(tmp_path, ending):
     long = 2**60 + 1 if ending in ("csv", "parquet") else 123456789012
     columns = {"code": ["007", "NA"] * 4, "size": SIZES, "staff": [7, None] * 4, "reg_id": [long, None] * 4}
@@ -100,6 +116,7 @@ def test_labels_give_back_the_files_values(tmp_path, ending):
     {
         "csv": lambda: table.to_csv(path, index=False),
         "xlsx": lambda: table.to_excel(path, index=False),
+        "ods": lambda: write_ods(table, path),
         "dta": lambda: typed.to_stata(path, write_index=False),
         "sav": lambda: pyreadstat.write_sav(typed, path),
         "parquet": lambda: parquet.write_table(pa.table(columns), path),
@@ -134,6 +151,13 @@ def test_a_firms_table_without_the_key_names_the_setting(market):
     settings = {"data": {"director_id": "DirectorID", "firm_id": "Ticker"}, "clustering": {"features": ["assets"]}}
     with pytest.raises(tk.InputError, match='firm_id_in_firms = "tic"'):
         tk.open_study(settings, seats=seats, firms=firms)
+
+
+def test_a_draft_takes_a_column_declared_as_text(boardlens, market, tmp_path):
+    seats = market[0].merge(market[1].rename(columns={"tic": "Ticker"}))
+    seats.assign(grade=["1", "2", "3", "3", "3a"] * 30).to_csv(tmp_path / "s.csv", index=False)
+    boardlens("init", tmp_path / "new", "--from", tmp_path / "s.csv", "--text", "grade")
+    assert tk.open_study(tmp_path / "new" / "study.toml").settings.regression.director == ("category(grade)",)
 
 
 def test_a_draft_explains_firm_values_typed_once(boardlens, market, tmp_path):

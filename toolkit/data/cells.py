@@ -31,7 +31,7 @@ _DATE = (
 def as_text(cell: Any) -> str:
     """A cell as a person would type it, so that the number 7.0 is "7"."""
     if isinstance(cell, float | np.floating):
-        return "" if np.isnan(cell) else str(int(cell)) if cell.is_integer() and abs(cell) < 2**53 else str(cell)
+        return "" if np.isnan(cell) else str(int(cell)) if cell.is_integer() and abs(float(cell)) < 2**53 else str(cell)
     return "" if cell is None or cell is pd.NA or cell is pd.NaT else str(cell)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -146,7 +147,9 @@ def _choose_terms(seats: Seats, source: DataSettings) -> tuple[_Terms, pd.DataFr
         else:
             terms.features.append(term)
     if not terms.features:
-        reasons = listed((f"{name} ({reason})" for name, reason in terms.left_out.items()), 10)
+        # The remedies are left off: they are for a study file, and none is written.
+        causes = {name: re.split(r"\. (?=[A-Z][a-z])", reason)[0] for name, reason in terms.left_out.items()}
+        reasons = listed((f"{name} ({cause})" for name, cause in causes.items()), 10)
         seats.tables[-1].refuse(
             "no column of numbers describes the firms, so there is nothing to cluster. Add columns such as size and "
             f"age, with one value for each firm, or give a table of firms too."
@@ -167,7 +170,8 @@ def _why_not(name: str, seats: Seats, source: DataSettings) -> str | None:
     term = Term(name, CATEGORY if kind_of(frame[name]) == "nominal" else None)
     try:
         with spelled_as_options(False):  # the reason goes into the study file
-            if reason := why_unusable(frame[name]):
+            declared = table.listed_in(table.settings.text, name)
+            if reason := why_unusable(frame[name].astype("category") if declared else frame[name]):
                 return reason
             column = read_variable(table, name, Use((term,)))
     except InputError as error:

@@ -71,12 +71,13 @@ def read_sheets(path: Path, settings: ReadSettings) -> dict[str, pd.DataFrame]:
         names = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
     else:
         names = [_sheet_name(settings.sheet, [sheet.name for sheet in sheets], path.name)]
+    knows_merges = path.suffix.lower() != ".ods"
     tables, errors = {}, []
     for name in names:
-        sheet = book.get_sheet_by_name(name, load_merged_cells=path.suffix.lower() != ".ods")
+        sheet = book.get_sheet_by_name(name, load_merged_cells=knows_merges)
         grid = pd.DataFrame(sheet.to_python(skip_empty_area=False), dtype=object)
         # A cell that is merged down a column, such as a firm's name beside its board, holds for each of those rows.
-        for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        for (top, left), (bottom, right) in sheet.merged_cell_ranges if knows_merges else ():
             if left == right and top < len(grid) and left < grid.shape[1]:
                 grid.iloc[top : bottom + 1, left] = grid.iat[top, left]
         try:

@@ -24,6 +24,8 @@ from toolkit.study.feasible import check_clustering
 from toolkit.study.findings import noise_sentence
 from toolkit.study.settings import MOST_FEATURES, settings_from
 
+_SERIAL_DATES = 30_000, 50_000  # 1982 to 2036
+
 
 @dataclass(frozen=True, eq=False)
 class TableStudy:
@@ -54,6 +56,8 @@ class TableStudy:
                 f"means missing, add --missing {code}."
                 for code in missing_codes(rows[name])
             ]
+            if rows[name].between(*_SERIAL_DATES).all() and (rows[name] % 1 == 0).all():
+                sentences.append(f"{name} may be dates, as a spreadsheet numbers them. If so, --drop it.")
         repeats = 1 - (unit_codes(rows[self.columns.used]).max() + 1) / len(rows)
         if self.clustered.group_column is None and repeats > 0.25:
             sentences.append(
