@@ -82,9 +82,10 @@ def test_a_spike_that_is_not_singular_collapses():
 
 
 @pytest.mark.parametrize(
-    ("rows", "spread", "collapsed"), [(8, (1, 0.005), 1), (8, (1, 1), 0), (8, (0.005, 0.005), 0), (40, (1, 0.005), 0)]
+    ("rows", "spread", "collapsed"),
+    [(8, (1, 0.005), 1), (8, (1, 1), 0), (8, (0.005, 0.005), 0), (40, (1, 0.005), 0), (4, (0.005, 0.005), 1)],
 )
-def test_only_a_component_both_small_and_flat_is_a_sliver(rows, spread, collapsed):
+def test_only_a_small_component_that_is_flat_or_a_point_collapses(rows, spread, collapsed):
     rng = np.random.default_rng(0)
     x = np.r_[rng.normal(size=(300, 2)), 10 + rng.normal(size=(rows, 2)) * spread]
     assert tk.mixture(x, start=np.arange(len(x)) < 300).scores.loc[2, "collapsed"] == collapsed
