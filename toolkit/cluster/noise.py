@@ -75,7 +75,7 @@ class NoiseBands(Result):
         if self.leaves_band:
             where = self._standardised().loc[0].idxmax()
             verdict += (
-                f" At k = {where[1]} the real data does lie beyond the shuffles ({against(separation[where])}), "
+                f" At k = {where[1]} the unshuffled data does lie beyond the shuffles ({against(separation[where])}), "
                 "which correlated features alone can bring about."
             )
         return verdict
@@ -86,7 +86,7 @@ class NoiseBands(Result):
         part = "" if self.whole else f", on a random {self.units:,} of the firms or rows"
         most = self.curves.loc[self.curves["algorithm"] != "consensus", "k"].max()
         return (
-            f"{self.verdict()} The real and the shuffled data were clustered with the same effort: "
+            f"{self.verdict()} The data and its shuffles were clustered with the same effort: "
             f"{counted(self.effort.restarts, 'start')} and k up to {most}{part}. A shuffle keeps each column's own "
             "values, so clusters that lie along a single column survive it and do not count."
         )
@@ -103,7 +103,7 @@ class NoiseBands(Result):
         columns = [
             "algorithm",
             "index",
-            "best in real data",
+            "best in the data",
             "shuffled, lowest",
             "shuffled, highest",
             "shuffles beaten",

@@ -159,7 +159,7 @@ def _formatted_column(column: pd.Series) -> list[str]:
         sizes = sizes[np.isfinite(sizes)]
         if np.all(sizes == np.round(sizes)):
             decimals = 0
-        elif sizes.max() < 1e4 * np.median(sizes):
+        elif sizes.max() < 1e3 * np.median(sizes):
             decimals = _decimals(float(np.median(sizes)))
     return [number(value, decimals) for value in column]
 

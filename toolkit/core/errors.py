@@ -5,8 +5,6 @@ from difflib import get_close_matches
 from numbers import Integral
 from typing import Any, TypeAlias
 
-import numpy as np
-
 KRange: TypeAlias = int | Iterable[int]
 
 
@@ -44,7 +42,7 @@ def check_count(setting: str, value: Any, least: int = 1) -> None:
 
 def checked_k(k: KRange) -> list[int]:
     """One number of clusters or several, as a sorted list without repeats."""
-    given: Any = k.tolist() if isinstance(k, np.ndarray) else k
+    given: Any = k.tolist() if hasattr(k, "tolist") else k
     asked = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     if not asked:
         raise InputError("k is empty. Give a number of clusters, or several, such as range(2, 11).")

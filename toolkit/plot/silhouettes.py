@@ -34,5 +34,5 @@ def silhouette_profile(widths: np.ndarray, clusters: np.ndarray, weights: np.nda
     ax.set_xlim(min(0, widths.min()) - 0.03, 1)
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
-    ax.legend(loc="lower right")
+    ax.legend(loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0)
     return ax

@@ -48,8 +48,13 @@ def styled(draw: Callable[Arguments, Drawn]) -> Callable[Arguments, Drawn]:
 
     @wraps(draw)
     def in_style(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Drawn:
-        with mpl.rc_context(_RC):
+        # rc_context would also undo what Jupyter's backend sets as the first figure starts it, and hide later ones.
+        before = {key: mpl.rcParams[key] for key in _RC}
+        mpl.rcParams.update(_RC)
+        try:
             return draw(*args, **kwargs)
+        finally:
+            mpl.rcParams.update(before)
 
     return in_style
 

@@ -9,7 +9,6 @@ import pandas as pd
 from toolkit.core.display import counted
 from toolkit.core.errors import check_choice
 from toolkit.counts.compare import Comparison, compare
-from toolkit.counts.gaps import LEVEL as LEVEL
 from toolkit.counts.model import CountFit, count_model
 from toolkit.counts.placebo import Placebo, placebo
 from toolkit.data.terms import parse_term
