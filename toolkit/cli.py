@@ -1,5 +1,6 @@
 """The boardlens command. Each command imports its own work, so that --help answers at once."""
 
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import reduce
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from toolkit.data.source import ReadSettings
 
 _PATH = click.Path(path_type=Path)
+_NO_FONT = "No font here has some characters of your labels, so figures show boxes. Install one, such as Noto Sans CJK."
 
 
 class _Commands(click.Group):
@@ -92,7 +94,11 @@ def _computing(workers: int | None, scheduler: str | None) -> Iterator[None]:
         stack.enter_context(parallel.progress())
         if scheduler:
             stack.enter_context(parallel.scheduler(scheduler))
+        caught = stack.enter_context(warnings.catch_warnings(record=True))
         yield
+    # Matplotlib warns of each missing character in each figure.
+    for message in dict.fromkeys(_NO_FONT if "missing from font" in str(w.message) else str(w.message) for w in caught):
+        click.echo(f"Warning: {message}", err=True)
 
 
 @main.command()

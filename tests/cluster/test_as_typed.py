@@ -104,7 +104,7 @@ def test_stability_on_a_distance_matrix_in_any_order(blobs):
 
 def test_stability_speaks_only_of_resamples_that_were_clustered():
     some = Stability(pd.DataFrame({1: [0.9, np.nan, 1.0], 2: np.nan}), ())
-    assert some.verdict().startswith("Every cluster that was drawn comes back in 2 bootstrap resamples")
+    assert some.verdict().startswith("Every cluster that was drawn is stable: over 2 bootstrap resamples")
     assert some.overview()["verdict"].tolist() == ["stable", "not judged"]
     assert Stability(some.jaccard * np.nan, ()).verdict() == "Stability cannot be judged."
 

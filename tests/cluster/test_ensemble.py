@@ -126,3 +126,11 @@ def test_scikit_learn_checks(estimator, check):
 def test_an_unknown_input_is_refused():
     with pytest.raises(tk.InputError, match="Did you mean 'ward:silhouette'"):
         tk.Plan(inputs=("ward:silhoutte",))
+
+
+def test_a_dozen_firms_do_not_become_a_dozen_clusters():
+    firms, truth = blobs(10, (4, 4, 4))
+    firm = np.repeat(np.arange(12), 7)
+    found = tk.ensemble(firms.iloc[firm].reset_index(drop=True), tk.Plan(restarts=10), groups=firm)
+    assert tk.adjusted_rand(found.labels, truth[firm]) == 1
+    assert "k stops at 4" in found.summary()

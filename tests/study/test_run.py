@@ -144,3 +144,21 @@ def test_a_users_text_stays_text_and_a_bare_study_runs(small_market, tmp_path):
     assert list(study.samples) == ["all"]
     assert "<b>" not in page and "&lt;b&gt;=1+1 $x$ &amp; co" in page
     assert pd.read_csv(tmp_path / "assignments.csv")["director_id"].str.startswith("'=").all()
+
+
+def test_a_file_that_the_user_edited_survives_the_next_run(small_market, finished, file_hashes, tmp_path, monkeypatch):
+    out = shutil.copytree(finished, tmp_path / "out")
+    (out / "paper" / "tables.docx").write_text("a day's work")
+    monkeypatch.setattr(outputs, "study_page", lambda study: "another report")
+    monkeypatch.setattr(outputs, "_figures", lambda study: [])
+    tk.write_study(tk.open_study(small_market), out)
+    assert [path.read_text() for path in out.rglob("*-edited-*")] == ["a day's work"]
+    assert file_hashes(out)["paper/tables.docx"] == file_hashes(finished)["paper/tables.docx"]
+    assert not list(out.glob("figures/*"))
+
+
+def test_a_fit_that_does_not_converge_is_named_before_any_clustering(small_market, tmp_path, monkeypatch):
+    monkeypatch.setattr("toolkit.counts.newton._MOST_STEPS", 1)
+    with pytest.raises(tk.InputError, match="The partial model of the sample 'all', counting seats, did not converge"):
+        tk.run_study(small_market, cache=tmp_path)
+    assert not list(tmp_path.glob("ward-*"))

@@ -1,9 +1,11 @@
 """From features to a consensus: scale, sweep each algorithm over k, choose, combine."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from toolkit.cluster.consensus import Consensus, consensus
@@ -20,6 +22,8 @@ if TYPE_CHECKING:
 
 # Calls a function with arguments. A study passes its cache in place of `run_now`.
 Runner = Callable[..., Any]
+
+_GROUPS_PER_CLUSTER = 3
 
 _AFTER_THE_SWEEPS = ("inputs", "consensus_method", "consensus_k", "consensus_rule")
 
@@ -85,6 +89,8 @@ def ensemble(
 
 def _combined(plan: Plan, scaling: Scaling, sweeps: dict[str, Sweep], groups: Any, seed: int, run: Runner) -> Ensemble:
     chosen, notes = {}, list(scaling.notes)
+    if (supported := _supported_k(plan, groups)) != plan.k:
+        notes.append(f"k stops at {max(supported)}, because there are few firms or groups to go round.")
     for name in plan.inputs:
         algorithm, _, index = name.partition(":")
         try:
@@ -131,7 +137,13 @@ def sweep(
         from toolkit.cluster.kmedoids import kmedoids as function
 
         options = {"restarts": plan.medoid_restarts}
-    return run(function, scaled, plan.k, measure=plan.measure, seed=seed, **options)
+    return run(function, scaled, _supported_k(plan, groups), measure=plan.measure, seed=seed, **options)
+
+
+def _supported_k(plan: Plan, groups: Any) -> tuple[int, ...]:
+    """A group alone in its cluster scores a perfect silhouette, so k stays well short of the number of groups."""
+    most = math.inf if groups is None else len(pd.unique(np.ravel(groups))) // _GROUPS_PER_CLUSTER
+    return tuple(k for k in plan.k if k <= most) or plan.k[:1]
 
 
 def chosen_labels(sweeps: dict[str, Sweep], chosen: dict[str, int]) -> pd.DataFrame:

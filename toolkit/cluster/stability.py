@@ -40,7 +40,7 @@ class Stability(Result):
         weak, resamples = means.index[means < STABLE], counted(fitted, "bootstrap resample")
         if weak.empty:
             drawn = " that was drawn" * bool(means.isna().any())
-            return f"Every cluster{drawn} comes back in {resamples}, with a mean overlap of at least {means.min():.2f}."
+            return f"Every cluster{drawn} is stable: over {resamples}, its mean overlap is at least {means.min():.2f}."
         which = f"Clusters {listed(weak, 10)} are" if len(weak) > 1 else f"Cluster {weak[0]} is"
         return f"{which} not stable: in {resamples}, the mean overlap with the closest counterpart is below {STABLE}."
 

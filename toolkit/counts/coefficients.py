@@ -63,7 +63,7 @@ def coefficient_table(point: Point, sample: Sample, missing: dict[str, str]) -> 
         table = pd.DataFrame(columns | {"low": coef - margin, "high": coef + margin, "rate_ratio": np.exp(coef)}, names)
     notes = [
         (lone, f"No standard error for {listed(names[lone])}: the estimate rests on one or two groups."),
-        (few, f"Few groups inform {listed(names[few])}, so p and the interval there come from Student's t."),
+        (few, f"Student's t gives p for {listed(names[few])}, since few independent units bear on it."),
     ]
     return table, [note for flags, note in notes if flags.any()]
 

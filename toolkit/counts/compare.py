@@ -102,7 +102,7 @@ def compare(fit: CountFit, labels: Any) -> Comparison:
     for reason in dict.fromkeys(untestable.values()):
         which = [name for name, why in untestable.items() if why == reason]
         subject = (
-            f"Clusters {listed(which)} are not testable: for each,"
+            f"Clusters {listed(which)} are not testable, each because"
             if which[1:]
             else f"Cluster {which[0]} is not testable:"
         )

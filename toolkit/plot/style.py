@@ -8,6 +8,7 @@ import matplotlib as mpl
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
 
 Arguments = ParamSpec("Arguments")
 Drawn = TypeVar("Drawn")
@@ -20,6 +21,13 @@ INK, MUTED, BAND = "#1F2933", "#616E7C", "#D9DEE3"
 SEQUENTIAL, DIVERGING = "cividis", "RdBu_r"
 WIDTH = 7.0  # inches: the text width of a page
 
+# Matplotlib's own font has no Chinese, Japanese or Korean. These come with Linux, Windows and macOS.
+_EAST_ASIAN_FONTS = {
+    *("Noto Sans CJK JP", "Noto Sans CJK SC", "Noto Sans CJK TC", "WenQuanYi Zen Hei"),
+    *("Microsoft JhengHei", "Microsoft YaHei", "Yu Gothic", "Malgun Gothic"),
+    *("Arial Unicode MS", "PingFang HK", "PingFang SC", "Hiragino Sans"),
+}
+
 _RC: dict[Any, Any] = {
     "axes.axisbelow": True,
     "axes.edgecolor": MUTED,
@@ -29,6 +37,7 @@ _RC: dict[Any, Any] = {
     "axes.titlelocation": "left",
     "axes.titlesize": 10.5,
     "axes.titleweight": "bold",
+    "font.family": ["DejaVu Sans", *sorted(_EAST_ASIAN_FONTS & {font.name for font in fontManager.ttflist})],
     "font.size": 10,
     "grid.color": "#E9ECEF",
     "legend.fontsize": 9,

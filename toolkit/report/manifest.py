@@ -2,6 +2,7 @@
 
 import json
 import platform
+import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from hashlib import sha256
@@ -26,7 +27,7 @@ def output_folder(
     inputs: Iterable[Path],
     table: str = ASSIGNMENTS,
 ) -> Iterator[Path]:
-    """A staged folder that gets a manifest, and takes the place of an earlier run's files."""
+    """A staged folder that gets a manifest, and takes the place of an earlier run's files. Edits are kept aside."""
     earlier, inputs = _earlier_files(out), list(inputs)
     if earlier and table not in earlier:
         raise InputError(f"{out} holds the output of another command, which this would replace. Choose another folder.")
@@ -50,6 +51,9 @@ def output_folder(
             "files": {name: file_hash(folder / name) for name in names},
         }
         write_text(folder / _NAME, json.dumps(manifest, indent=2, ensure_ascii=False) + "\n")
+        for name in names:
+            if (edited := out / name).is_file() and edited not in untouched:
+                shutil.copy2(edited, (folder / name).with_stem(f"{edited.stem}-edited-{file_hash(edited)[:6]}"))
 
 
 def write_text(path: Path, text: str) -> None:

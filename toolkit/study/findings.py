@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from toolkit.core.display import p_clause
+from toolkit.core.display import counted, p_clause
 from toolkit.core.errors import listed
 from toolkit.counts.gaps import LEVEL
 from toolkit.study.clustered import Clustered
@@ -29,16 +29,15 @@ def verdict(sample: Sample) -> str:
     table, found = sample.comparison(model, unit).table, findings(sample, model, unit)
     if not table["testable"].any():
         return f"No finding: under the {model} model, none of the {len(table)} clusters of firms can be tested."
+    tested = table["testable"].sum()
+    clusters = f"{counted(tested, 'cluster')} of firms{' that can be tested' if tested < len(table) else ''}"
     if found.empty:
         return (
-            f"No finding: in none of the {len(table)} clusters of firms do directors hold clearly more or fewer "
+            f"No finding: in none of the {clusters} do directors hold clearly more or fewer "
             f"seats than {PREDICTORS[model]} predict."
         )
     directions = listed(dict.fromkeys("more" if gap > 0 else "fewer" for gap in found["gap"])).replace(" and ", " or ")
-    return (
-        f"In {len(found)} of the {len(table)} clusters of firms, directors hold {directions} seats than "
-        f"{PREDICTORS[model]} predict."
-    )
+    return f"In {len(found)} of the {clusters}, directors hold {directions} seats than {PREDICTORS[model]} predict."
 
 
 def gap_sentences(sample: Sample) -> list[str]:
@@ -69,7 +68,7 @@ def cautions(sample: Sample) -> list[str]:
     reasons = sample.comparison(model, unit).untestable
     for reason in dict.fromkeys(reasons.values()):
         untested = [cluster for cluster, why in reasons.items() if why == reason]
-        each = f"Clusters {listed(untested, 10)} cannot be tested: for each," if untested[1:] else ""
+        each = f"Clusters {listed(untested, 10)} cannot be tested, each because" if untested[1:] else ""
         sentences.append(f"{each or f'Cluster {untested[0]} cannot be tested:'} {reason}.")
     noise = noise_sentence(sample) if sample.settings.checks.shuffles else ""
     return list(filter(None, [" ".join(sentences), noise]))

@@ -15,6 +15,7 @@ from toolkit.core.parallel import stage
 from toolkit.counts.compare import compare
 from toolkit.counts.gaps import LEVEL
 from toolkit.data.terms import Term, parse_term
+from toolkit.measures.choice import suitable_measures
 from toolkit.study.sample import Sample
 from toolkit.study.settings import FAMILY_NAMES
 
@@ -57,7 +58,7 @@ class Robustness(Result):
             verdict = f"Run in {others} other ways, the study finds the gap again {counts}."
         else:
             showing = self.gaps.loc[self.gaps["p_adjusted"] < LEVEL, "choice"].nunique()
-            verdict = f"Some cluster has a gap in {showing or 'none'} of {others} other ways to run the study."
+            verdict = f"Run in {others} other ways, the study finds a gap {counted(showing, 'time') if showing else 'in none'}."
         agreement = self.choices["adjusted_rand"].iloc[1:]
         if others and agreement.min() < 0.9:
             verdict += f" The clusters change most with “{agreement.idxmin()}” (adjusted Rand {agreement.min():.2f})."
@@ -114,7 +115,8 @@ def _variants(main: Sample, others: list[Sample]) -> Iterator[Variant]:
     if logs := _other_logs(main):
         yield reclustered(logs[0], lighter(features=logs[1]))
     measure = "manhattan" if settings.clustering.measure == "euclidean" else "euclidean"
-    yield reclustered(f"{heading(measure)} distance", lighter(measure=measure, measure_options={}))
+    if measure in suitable_measures(main.features):
+        yield reclustered(f"{heading(measure)} distance", lighter(measure=measure, measure_options={}))
 
     inputs = settings.consensus.inputs
     for old, new, choice in ((":c_index", ":c_index_minimum", "minimum"), (":c_index_minimum", ":c_index", "knee")):

@@ -17,7 +17,7 @@ from toolkit.data.names import find_column
 from toolkit.data.terms import parse_term
 from toolkit.study.cache import Cache, cache_at
 from toolkit.study.feasible import check_study
-from toolkit.study.findings import answer
+from toolkit.study.findings import COUNTING, answer
 from toolkit.study.robustness import Robustness, robustness
 from toolkit.study.sample import MODELS, UNITS, Sample
 from toolkit.study.settings import Model, Settings, Unit, read_settings, settings_from
@@ -162,7 +162,11 @@ def complete(study: Study) -> Study:
     check_study(study)
     # The regressions take a moment, so a fault in them shows before the long steps begin.
     for sample, unit, model in study.tables():
-        sample.fit(model, unit)
+        if not sample.fit(model, unit).converged:
+            raise InputError(
+                f"The {model} model of the sample {sample.name!r}, {COUNTING[unit]}, did not converge. "
+                "Under [regression], try fewer terms, the logarithm of a skewed one, or another family."
+            )
     for sample in study.samples.values():
         with stage(sample.name):
             _ = sample.ensemble, sample.tendency

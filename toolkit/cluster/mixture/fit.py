@@ -24,7 +24,7 @@ from toolkit.measures.space import Space, measure_space
 _THESIS_K = range(2, 36)
 _BLENDED = (
     "The covariances are diagonal: these coordinates blend in categories, which put the rows on parallel planes that "
-    "a full covariance collapses onto. covariance='VVV' insists on full ones."
+    "a full covariance collapses onto. The structure named VVV insists on full ones."
 )
 
 

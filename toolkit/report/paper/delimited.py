@@ -9,7 +9,7 @@ import pandas as pd
 from toolkit.report.paper.layout import has_row_labels, levels
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠].", re.DOTALL)
-_NUMBER = re.compile(r" *[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?%?\s*")
+_NUMBER = re.compile(r" *[+-]?[.,]?\d[\d., ]*([eE][+-]?\d+)?%?\s*")  # with any decimal mark
 
 
 def write_csv(frame: pd.DataFrame, path: str | Path) -> None:

@@ -1,5 +1,7 @@
 """A methods section, written from the settings that were used."""
 
+from toolkit.cluster.mixture.columns import categorical
+from toolkit.cluster.mixture.result import Mixture
 from toolkit.cluster.plan import input_name
 from toolkit.core.display import counted, heading
 from toolkit.core.errors import listed
@@ -57,9 +59,9 @@ def clustering_text(clustered: Clustered, rows: str) -> str:
         "ward": f"Ward's method (the best of up to {plan.permutations} row orders)",
         "kmeans": f"k-means ({plan.restarts} starts)",
         "kmedoids": f"k-medoids ({plan.medoid_restarts} starts)",
-        "mixture": f"a Gaussian mixture with {plan.covariance} covariances, in which two-valued features are Bernoulli "
-        f"variables ({plan.restarts} starts)",
     }
+    if isinstance(mixture := found.sweeps.get("mixture"), Mixture):
+        effort["mixture"] = f"{_mixture_words(mixture)} ({plan.restarts} starts)"
     reached = max(int(fit.scores.index.max()) for fit in found.sweeps.values())
     rule = {
         "highest": "the highest",
@@ -80,6 +82,17 @@ def clustering_text(clustered: Clustered, rows: str) -> str:
     if checks.resamples:
         text += f" Their stability is the mean Jaccard overlap in {checks.resamples} bootstrap resamples (Hennig 2007)."
     return f"{text} The random seed was {settings.seed}."
+
+
+def _mixture_words(mixture: Mixture) -> str:
+    """What was fitted, which the data can make different from what was asked."""
+    structures = list(mixture.candidates.index.unique("covariance"))
+    plain = {"VVV": "full", "VVI": "diagonal"}
+    covariances = plain.get(structures[0], structures[0]) if len(structures) == 1 else "the best of several"
+    discrete = (
+        ", in which two-valued and other discrete features are categorical" if categorical(mixture.columns) else ""
+    )
+    return f"a Gaussian mixture with {covariances} covariances{discrete}"
 
 
 def _names(titles: "map[str]") -> str:

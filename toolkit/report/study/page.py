@@ -13,7 +13,7 @@ from toolkit.report.page import render_page
 from toolkit.report.study import descriptives, estimates, tables
 from toolkit.report.study.methods import data_summary, methods_text
 from toolkit.report.switch import switch
-from toolkit.study.findings import COUNTING, PREDICTORS, cautions, gap_sentences, other_model_sentence, verdict
+from toolkit.study.findings import COUNTING, cautions, gap_sentences, other_model_sentence, verdict
 from toolkit.study.sample import MODELS, UNITS, Sample
 from toolkit.study.settings import FAMILY_NAMES, Unit
 from toolkit.study.study import Study
@@ -56,8 +56,8 @@ def _answer(study: Study) -> Markup:
     gaps = gap_sentences(main)
     caption = (
         f"Actual minus predicted directorships in each cluster, with 95% intervals: the sample “{main.name}”, "
-        f"{COUNTING[headline.unit]}. The partial model predicts from {PREDICTORS['partial']}; the full model from "
-        f"{PREDICTORS['full']}. The answer rests on the {headline.model} model, which was set in advance."
+        f"{COUNTING[headline.unit]}. The partial model predicts from directors' own traits; the full model adds "
+        f"their firms'. The answer rests on the {headline.model} model, which was set in advance."
     )
     return section(
         "The answer",
