@@ -58,7 +58,7 @@ class Robustness(Result):
             verdict = f"Run in {others} other ways, the study finds the gap again {counts}."
         else:
             showing = self.gaps.loc[self.gaps["p_adjusted"] < LEVEL, "choice"].nunique()
-            verdict = f"Run in {others} other ways, the study finds a gap {counted(showing, 'time') if showing else 'in none'}."
+            verdict = f"Run in {others} other ways, the study finds a gap in {showing or 'none'} of them."
         agreement = self.choices["adjusted_rand"].iloc[1:]
         if others and agreement.min() < 0.9:
             verdict += f" The clusters change most with “{agreement.idxmin()}” (adjusted Rand {agreement.min():.2f})."
