@@ -106,10 +106,10 @@ def _blas() -> ThreadpoolController:
 
 
 def _run_task(function: Callable[..., Outcome], task: tuple[Any, ...]) -> Outcome:
-    _blas().limit(limits=1)  # for a worker on another machine, which the caller's limit does not reach
     context = copy_context()
     context.run(_inside_task.set, True)
-    return context.run(function, *task)
+    with single_threaded_blas():  # for a worker on another machine, which the caller's limit does not reach
+        return context.run(function, *task)
 
 
 @contextmanager
