@@ -1,9 +1,11 @@
-"""Speed beside the peers, then the time and memory of whole runs. Run it alone on the machine.
+"""The time and memory of whole runs, and speed beside the peers. Run it alone on the machine.
 
-    python benchmarks/run.py [peers] [study] [scale] [features]
+    python benchmarks/run.py [study] [peers] [scale] [features]
 
 Without a name, it runs the first two. Each measurement has a process of its own, which gives its peak memory.
 """
+
+from __future__ import annotations
 
 import os
 import platform
@@ -16,18 +18,19 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
-import features
-import mixture
-import partitions
-from timing import Comparison
-
-import toolkit as tk
+if TYPE_CHECKING:
+    from timing import Comparison
 
 _MEGABYTE = 1024**2 if sys.platform == "darwin" else 1024  # the unit of ru_maxrss
 
 
 def peers() -> None:
+    import mixture
+    import partitions
+    from timing import Comparison
+
     groups = [
         mixture.on_seats,
         partitions.on_seats,
@@ -59,7 +62,7 @@ def study() -> None:
         _run("example, --quick", folder, "--quick", "--no-cache")
         _run("example, default", folder)
         _run("example, default, from the cache", folder)
-        tk.write_example(folder / "plain")
+        _market(folder / "plain", seed=0, firms=700)
         with (folder / "plain" / "study.toml").open("a", encoding="utf-8") as file:
             file.write("\n[checks]\nshuffles = 0\nplacebo_draws = 0\nresamples = 0\nrobustness = false\n")
         _run("example, default, without the checks", folder, "plain/study.toml", "--no-cache")
@@ -70,7 +73,7 @@ def scale() -> None:
         folder = Path(scratch)
         _run("700 firms, --quick (compiles)", folder, "--quick", "--no-cache")
         for firms, options in ((700, ["--quick"]), (7000, ["--quick"]), (70_000, ["--quick"]), (7000, [])):
-            seats = len(tk.write_example(folder / str(firms), 7, firms=firms).seats)
+            seats = _market(folder / str(firms), seed=7, firms=firms)
             _run(
                 f"{seats:,} seats at {firms:,} firms {' '.join(options)}",
                 folder,
@@ -78,6 +81,16 @@ def scale() -> None:
                 "--no-cache",
                 *options,
             )
+
+
+def features() -> None:
+    subprocess.run([sys.executable, Path(__file__).with_name("features.py")], check=True)
+
+
+def _market(folder: Path, seed: int, firms: int) -> int:
+    """Write a synthetic market and count its seats, in a child: its memory would otherwise count in later peaks."""
+    script = f"import sys, toolkit; print(len(toolkit.write_example(sys.argv[1], {seed}, firms={firms}).seats))"
+    return int(subprocess.check_output([sys.executable, "-c", script, folder]))
 
 
 def _with_peak(group: Callable[[], list[Comparison]]) -> tuple[list[Comparison], float]:
@@ -110,7 +123,7 @@ def _command(label: str, folder: Path, *arguments: str) -> None:
 
 
 if __name__ == "__main__":
-    parts = {"peers": peers, "study": study, "scale": scale, "features": features.main}
+    parts = {"study": study, "peers": peers, "scale": scale, "features": features}
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
-    for name in sys.argv[1:] or ["peers", "study"]:
+    for name in sys.argv[1:] or ["study", "peers"]:
         parts[name]()

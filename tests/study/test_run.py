@@ -106,8 +106,8 @@ def test_a_killed_run_resumes_on_two_workers_and_ends_with_the_same_files(
 def test_a_failure_while_writing_leaves_the_earlier_folder_whole(small_market, finished, tmp_path, monkeypatch):
     out = shutil.copytree(finished, tmp_path / "out")
     before = {path: path.read_bytes() for path in out.rglob("*") if path.is_file()}
-    monkeypatch.setattr(outputs, "study_page", lambda study: "another report")
-    monkeypatch.setattr(outputs, "write_paper", lambda *arguments: 1 / 0)
+    monkeypatch.setattr(outputs, "methods_text", lambda study: "Other methods.")
+    monkeypatch.setattr(outputs, "study_page", lambda study: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         tk.write_study(tk.open_study(small_market), out)
     assert {path: path.read_bytes() for path in out.rglob("*") if path.is_file()} == before

@@ -7,7 +7,8 @@ from functools import cache
 from threading import Lock
 from typing import Any, TypeVar
 
-from joblib import Parallel, delayed, parallel_config
+from joblib import Parallel, cpu_count, delayed, parallel_config
+from joblib.externals.loky import ProcessPoolExecutor
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
@@ -83,16 +84,41 @@ def run_tasks(function: Callable[..., Outcome], tasks: Sequence[tuple[Any, ...]]
 
 
 @contextmanager
+def alongside(function: Callable[..., None], *args: Any) -> Iterator[None]:
+    """Run `function` in another process while the block runs, for work that holds the GIL; on one core, after it."""
+    if _workers.get() == 1 or cpu_count() == 1:
+        yield
+        function(*args)
+        return
+    process = ProcessPoolExecutor(1)
+    try:
+        task = process.submit(function, *args)
+        yield
+        task.result()
+    finally:
+        process.shutdown(kill_workers=True)
+
+
+@contextmanager
 def single_threaded_blas() -> Iterator[None]:
     """BLAS splits its sums by thread, so the last digits of a product would follow the number of cores."""
-    with _blas_lock:
+    with _changing_blas():
         _blas_limits.append(_blas().limit(limits=1))
     try:
         yield
     finally:
         # The limit is the whole process's, so only the last block to close may lift it.
-        with _blas_lock:
+        with _changing_blas():
             _blas_limits.pop().restore_original_limits()
+
+
+@contextmanager
+def _changing_blas() -> Iterator[None]:
+    with _blas_lock:
+        yield
+        # Once a thread has set a limit, threadpoolctl ignores all others until that thread leaves one of its blocks.
+        with _blas().limit(limits=None):
+            pass
 
 
 _BAR = "{desc:<44} {percentage:3.0f}%|{bar:24}| {elapsed}"

@@ -37,7 +37,8 @@ def verdict(sample: Sample) -> str:
             f"seats than {PREDICTORS[model]} predict."
         )
     directions = listed(dict.fromkeys("more" if gap > 0 else "fewer" for gap in found["gap"])).replace(" and ", " or ")
-    return f"In {len(found)} of the {clusters}, directors hold {directions} seats than {PREDICTORS[model]} predict."
+    how_many = "each" if len(found) == tested > 1 else len(found)
+    return f"In {how_many} of the {clusters}, directors hold {directions} seats than {PREDICTORS[model]} predict."
 
 
 def gap_sentences(sample: Sample) -> list[str]:

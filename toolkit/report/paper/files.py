@@ -1,7 +1,8 @@
 """Write a study's tables and figures in every format."""
 
+import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,10 @@ from toolkit.report.paper.delimited import write_csv
 from toolkit.report.paper.layout import PaperTable
 
 
-def write_paper(tables: Sequence[PaperTable], methods: str, folder: str | Path) -> None:
-    """Write tables/NAME.csv, and in paper/: tables.xlsx, tables.docx, tables.tex and latex/NAME.tex.
+def write_paper(
+    tables: Sequence[PaperTable], methods: str, folder: str | Path, figures: Mapping[str, Any] | None = None
+) -> None:
+    """Write tables/NAME.csv, figures/NAME, and in paper/: tables.xlsx, tables.docx, tables.tex and latex/NAME.tex.
 
     Blank lines separate the paragraphs of `methods`.
     """
@@ -30,6 +33,10 @@ def write_paper(tables: Sequence[PaperTable], methods: str, folder: str | Path) 
     write_workbook(tables, methods, paper / "tables.xlsx")
     write_word(tables, methods, paper / "tables.docx")
     write_latex(tables, methods, paper)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the report, drawn in the same fonts, gives this warning
+        for name, figure in (figures or {}).items():
+            save_figure(figure, Path(folder, "figures", name))
 
 
 def save_figure(figure: Any, stem: str | Path) -> None:

@@ -4,10 +4,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import matplotlib.pyplot as plt
+from matplotlib.figure import Figure
+
+from toolkit.core.parallel import alongside
 from toolkit.report import clusters
 from toolkit.report.blocks import figure_of
 from toolkit.report.manifest import output_folder, write_text
-from toolkit.report.paper import save_figure, write_csv, write_paper
+from toolkit.report.paper import write_csv, write_paper
 from toolkit.report.study.methods import methods_text
 from toolkit.report.study.page import study_page
 from toolkit.report.study.tables import paper_tables
@@ -19,21 +23,22 @@ def write_study(study: Study, out: str | Path) -> Path:
 
     Nothing in `out` changes unless all of it can be written.
     """
-    import matplotlib.pyplot as plt
-
     with output_folder(Path(out), study.settings, study.quick, study.boards.hashes, study.files) as folder:
         complete(study)
-        write_text(folder / "report.html", study_page(study))
-        write_csv(study.assignments(), folder / "assignments.csv")
-        write_paper(list(paper_tables(study)), methods_text(study), folder)
+        figures = {name: _for_print(drawn, study.settings.synthetic) for name, drawn in _figures(study)}
+        with alongside(write_paper, list(paper_tables(study)), methods_text(study), folder, figures):
+            write_text(folder / "report.html", study_page(study))
+            write_csv(study.assignments(), folder / "assignments.csv")
         write_csv(study.coefficients(), folder / "tables" / "coefficients.csv")
-        for name, drawn in _figures(study):
-            figure = figure_of(drawn)
-            if study.settings.synthetic:
-                figure.suptitle("Synthetic data", x=0.99, ha="right", fontsize=8)
-            save_figure(figure, folder / "figures" / name)
-            plt.close(figure)
     return Path(out, "report.html")
+
+
+def _for_print(drawn: Any, synthetic: bool) -> Figure:
+    figure = figure_of(drawn)
+    plt.close(figure)
+    if synthetic:
+        figure.suptitle("Synthetic data", x=0.99, ha="right", fontsize=8)
+    return figure
 
 
 def _figures(study: Study) -> Iterator[tuple[str, Any]]:
