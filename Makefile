@@ -21,6 +21,7 @@ lab: $(READY)
 
 reports: $(READY)  ## the pages that are kept in the repository
 	$(BIN)/boardlens run data/example/study.toml --out output/example
+	mkdir -p reports
 	cp output/example/report.html reports/example.html
 	$(BIN)/boardlens export notebooks/*.ipynb --out reports/notebooks
 

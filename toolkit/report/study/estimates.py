@@ -52,7 +52,9 @@ def gaps_with_placebos(study: Study, sample: Sample, model: Model, unit: Unit) -
     table = sample.gaps(model, unit).set_axis(sample.profiles.titles.index)
     if study.has_placebos(sample):
         rates = sample.placebo(model, unit).by_cluster["gap_test"].unstack("placebo")
-        table = table.join(rates.map("{:.1%}".format, na_action="ignore").add_prefix("placebo "))
+        table = table.drop(columns=["firms", "se"]).join(
+            rates.map("{:.1%}".format, na_action="ignore").add_prefix("placebo ")
+        )
     return table
 
 
