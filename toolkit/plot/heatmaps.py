@@ -19,7 +19,7 @@ def profile_heatmap(z: pd.DataFrame, shown: pd.DataFrame, ax: Axes | None = None
     ax = axes(ax, alt, height=1.2 + (0.32 if sideways else 0.5) * len(z))
     image = ax.imshow(z.to_numpy(dtype=float), cmap=DIVERGING, vmin=-2, vmax=2, aspect="auto")
     for (row, column), value in np.ndenumerate(z.to_numpy(dtype=float)):
-        colour = "white" if abs(value) > 1.3 else INK
+        colour = "white" if abs(value) > 1.1 else INK
         # In greyscale the two ends of the scale look alike, so an arrow tells them apart.
         text = shown.iat[row, column] + ("" if abs(value) < 0.5 else " ↑" if value > 0 else " ↓")
         ax.text(column, row, text, ha="center", va="center", fontsize=8, color=colour)
