@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from toolkit.core.display import Result, formatted
+from toolkit.core.display import Result, counted, formatted
 from toolkit.core.errors import InputError, listed
 from toolkit.data import audit
 from toolkit.data.join import FIXED, Seats, join_tables
@@ -43,7 +43,8 @@ class Boards(Result):
         text = f"{seats:,} seats of {directors:,} directors at {firms:,} firms."
         if (lacking := self.missing[self.missing > 0]).size:
             left_out = -self.construction["seats"].diff()[COMPLETE]
-            text += f" Seats left out for lack of {listed(map(label, lacking.index))}: {left_out:,.0f}."
+            names = listed(f"“{label(name)}”" for name in lacking.index)
+            text += f" That leaves out {counted(int(left_out), 'seat')} with no value for {names}."
         if self.uneven_features:
             text += (
                 f" Seats of one firm differ in {listed(map(label, self.uneven_features))}, so a firm may span clusters."

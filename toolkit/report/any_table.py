@@ -70,7 +70,7 @@ def _more_evidence(clustered: Clustered) -> list[Markup]:
     blocks = [folded("Ward's tree, and how its rows divide as k grows", ward.plot_dendrogram(), ward.plot_flow())]
     if len(ward.rows.values) <= _MOST_FOR_EVIDENCE and len(ward.scores) > 1:
         evidence = clustered.cache(k_evidence, ward, references=20, seed=clustered.settings.seed)
-        caption = "These indices do not enter the consensus."
+        caption = "Only the silhouette and the C-index choose inputs to the consensus."
         blocks.append(
             folded(
                 "What five more indices make of Ward's tree", evidence.summary(), captioned(evidence.plot(), caption)

@@ -14,7 +14,7 @@ _SCALINGS = {
     "zscore": "converted to z-scores",
     "range": "scaled to their range",
     "robust": "scaled by their median and interquartile range",
-    "none": "left in their own units",
+    "none": "not scaled beforehand",
 }
 
 
