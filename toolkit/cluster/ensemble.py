@@ -9,7 +9,16 @@ import numpy as np
 import pandas as pd
 
 from toolkit.cluster.consensus import Consensus, consensus
-from toolkit.cluster.plan import ALGORITHMS, LINKAGES, Plan, checked_plan, index_name, input_name
+from toolkit.cluster.plan import (
+    ALGORITHMS,
+    LINKAGES,
+    Plan,
+    algorithm_of,
+    checked_plan,
+    index_name,
+    index_of,
+    input_name,
+)
 from toolkit.cluster.sweep import Sweep
 from toolkit.core.display import Result, heading
 from toolkit.core.errors import InputError, check_choice, listed
@@ -48,7 +57,7 @@ class Ensemble(Result):
     def place(self, new: Data) -> pd.Series:
         """The consensus cluster of each new row, given in the same units as the features that were clustered."""
         scaled = self.scaling.apply(new)
-        placed = {input_name(name): self.sweeps[_algorithm(name)].place(scaled, k) for name, k in self.chosen.items()}
+        placed = {input_name(name): self.sweeps[algorithm_of(name)].place(scaled, k) for name, k in self.chosen.items()}
         return self.consensus.place(pd.DataFrame(placed))
 
     def recombined(self, *, groups: Any = None, seed: int = 0, run: Runner = run_now, **changes: Any) -> "Ensemble":
@@ -67,7 +76,7 @@ class Ensemble(Result):
         """The k that each algorithm and index chose, and how well that solution agrees with the consensus."""
         agreement = self.consensus.agreement()["consensus"]
         rows = [
-            (heading(_algorithm(name)), heading(index_name(name.partition(":")[2])), k, agreement[input_name(name)])
+            (heading(algorithm_of(name)), heading(index_name(index_of(name))), k, agreement[input_name(name)])
             for name, k in self.chosen.items()
         ]
         return pd.DataFrame(rows, columns=["algorithm", "index", "k", "NMI with the consensus"])
@@ -92,9 +101,8 @@ def _combined(plan: Plan, scaling: Scaling, sweeps: dict[str, Sweep], groups: An
     if (supported := _supported_k(plan, groups)) != plan.k:
         notes.append(f"k stops at {max(supported)}, because there are few firms or groups to go round.")
     for name in plan.inputs:
-        algorithm, _, index = name.partition(":")
         try:
-            chosen[name] = sweeps[algorithm].best(index)
+            chosen[name] = sweeps[algorithm_of(name)].best(index_of(name))
         except InputError as reason:
             notes.append(f"{input_name(name)} is left out of the consensus. {reason}")
     if not chosen:
@@ -148,9 +156,5 @@ def _supported_k(plan: Plan, groups: Any) -> tuple[int, ...]:
 
 def chosen_labels(sweeps: dict[str, Sweep], chosen: dict[str, int]) -> pd.DataFrame:
     """A column of labels for each input whose algorithm has a fit at the chosen k."""
-    fitted = {name: k for name, k in chosen.items() if k in sweeps[_algorithm(name)].partitions}
-    return pd.DataFrame({input_name(name): sweeps[_algorithm(name)].labels_at(k) for name, k in fitted.items()})
-
-
-def _algorithm(name: str) -> str:
-    return name.partition(":")[0]
+    fitted = {name: k for name, k in chosen.items() if k in sweeps[algorithm_of(name)].partitions}
+    return pd.DataFrame({input_name(name): sweeps[algorithm_of(name)].labels_at(k) for name, k in fitted.items()})

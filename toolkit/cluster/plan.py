@@ -61,7 +61,7 @@ class Plan:
 
     @property
     def algorithms(self) -> list[str]:
-        return list(dict.fromkeys(name.partition(":")[0] for name in self.inputs))
+        return list(dict.fromkeys(algorithm_of(name) for name in self.inputs))
 
     def lighter(self, starts: int, most_k: int = 10) -> "Plan":
         """The same choices at less effort: at most `starts` restarts or permutations, and k up to `most_k`."""
@@ -80,11 +80,19 @@ def checked_plan(plan: Plan | None) -> Plan:
     return plan or Plan()
 
 
+def algorithm_of(name: str) -> str:
+    """The "ward" of the input "ward:c_index"."""
+    return name.partition(":")[0]
+
+
+def index_of(name: str) -> str:
+    return name.partition(":")[2]
+
+
 def index_name(index: str) -> str:
     return _INDEX_NAMES.get(index) or heading(index)
 
 
 def input_name(name: str) -> str:
     """Write "ward:c_index" as a reader would: "Ward, C-index knee"."""
-    algorithm, _, index = name.partition(":")
-    return f"{heading(algorithm)}, {index_name(index)}"
+    return f"{heading(algorithm_of(name))}, {index_name(index_of(name))}"

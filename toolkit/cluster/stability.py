@@ -10,7 +10,7 @@ import pandas as pd
 
 from toolkit.cluster.consensus import consensus
 from toolkit.cluster.ensemble import Ensemble, chosen_labels, sweep
-from toolkit.cluster.plan import Plan
+from toolkit.cluster.plan import Plan, algorithm_of
 from toolkit.cluster.shuffle import MOST_UNITS, unit_codes
 from toolkit.core.display import Result, counted
 from toolkit.core.errors import InputError, check_count, listed
@@ -100,7 +100,7 @@ def _one_algorithm(method: str, plan: Plan, seed: int, data: pd.DataFrame, group
 def _whole_ensemble(plan: Plan, chosen: dict[str, int], seed: int, data: pd.DataFrame, groups: Any) -> pd.Series:
     wanted: dict[str, set[int]] = {}
     for name, k in chosen.items():
-        wanted.setdefault(name.partition(":")[0], set()).add(k)
+        wanted.setdefault(algorithm_of(name), set()).add(k)
     sweeps = {
         name: sweep(name, data, replace(plan, k=tuple(sorted(k))), groups=groups, seed=seed)
         for name, k in wanted.items()

@@ -16,9 +16,9 @@ Family: TypeAlias = Literal["poisson", "negbin", "truncated_poisson", "truncated
 
 FAMILIES = {
     "poisson": "Poisson",
-    "negbin": "Negative binomial",
-    "truncated_poisson": "Zero-truncated Poisson",
-    "truncated_negbin": "Zero-truncated negative binomial",
+    "negbin": "negative binomial",
+    "truncated_poisson": "zero-truncated Poisson",
+    "truncated_negbin": "zero-truncated negative binomial",
 }
 LARGEST_NEGBIN_COUNT = 10_000_000  # the sum over j < y is read from a table of that length
 _LEAST_ETA = -100.0  # an outlying regressor can push a rate so low that its reciprocal overflows

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import gammaln
 
-from toolkit.core.display import Result, heading, number
+from toolkit.core.display import Result, capitalised, heading, number
 from toolkit.core.errors import InputError, check_choice, check_count, listed
 from toolkit.core.parallel import single_threaded_blas
 from toolkit.core.rows import as_frame
@@ -82,7 +82,7 @@ class CountFit(Result):
         outcome = f"{self.outcome} − {self.shift}" if self.shift else self.outcome
         rows = f"{len(self.predicted):,} {'rows' if self.sample.weights is None else 'weighted rows'}"
         errors = f"errors clustered by {listed(self.sample.groups)}" if self.sample.groups else "model-based errors"
-        sentences = [f"{FAMILIES[self.family]} regression of {outcome} on {rows}, with {errors}."]
+        sentences = [f"{capitalised(FAMILIES[self.family])} regression of {outcome} on {rows}, with {errors}."]
         if self.converged:
             dispersion = f"; dispersion alpha {number(self.alpha)}" if self.alpha > 0 else ""
             sentences.append(f"Log-likelihood {number(self.log_likelihood, 1)}{dispersion}.")

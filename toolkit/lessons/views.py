@@ -131,10 +131,5 @@ def switched_off(setting: str) -> str:
 def _gaps(fit: CountFit, labels: pd.Series) -> str:
     table = compare(fit, labels).table
     gaps = table.loc[table["p_adjusted"] < LEVEL, "gap"]
-    sides = [
-        f"{side} seats than predicted in cluster{'s' * (len(found) > 1)} "
-        + listed((f"{cluster} ({'+' * (gap > 0)}{number(gap, 2)})" for cluster, gap in found.items()), len(found))
-        for side, found in (("more", gaps[gaps > 0]), ("fewer", gaps[gaps < 0]))
-        if len(found)
-    ]
+    sides = findings.gap_sides(gaps, "seats than predicted", most=len(gaps))
     return "; ".join(sides) or ("no clear gap" if table["testable"].any() else "no cluster can be tested")

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from toolkit.cluster.consensus import METHODS
-from toolkit.cluster.plan import index_name, input_name
+from toolkit.cluster.plan import algorithm_of, index_name, index_of, input_name
 from toolkit.core.display import capitalised, counted, heading
 from toolkit.core.errors import InputError, listed
 from toolkit.core.labels import adjusted_rand
@@ -38,7 +38,7 @@ def sweep_figure(clustered: Clustered, algorithm: str, banded: bool) -> Any:
     from toolkit.plot.style import new_figure, styled
 
     fit = clustered.ensemble.sweeps[algorithm]
-    indices = [name.partition(":")[2] for name in clustered.ensemble.chosen if name.startswith(f"{algorithm}:")]
+    indices = [index_of(name) for name in clustered.ensemble.chosen if algorithm_of(name) == algorithm]
     if not indices:
         return None
     picks = listed(f"{index_name(index)} picks k = {fit.best(index)}" for index in indices)

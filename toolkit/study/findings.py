@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from toolkit.core.display import counted, p_clause
+from toolkit.core.display import counted, number, p_clause
 from toolkit.core.errors import listed
 from toolkit.counts.gaps import LEVEL
 from toolkit.study.clustered import Clustered
@@ -79,17 +79,21 @@ def other_model_sentence(sample: Sample) -> str:
     """The same sample under the model that the headline does not use, which answers a different question."""
     unit = sample.settings.headline.unit
     model: Model = "partial" if sample.settings.headline.model == "full" else "full"
-    found = findings(sample, model, unit)
-    sides = [
-        f"{direction} seats in cluster{'s' * (len(rows) > 1)} "
-        + listed((f"{cluster} ({gap:+.2f})".replace("-", "−") for cluster, gap in rows["gap"].sort_index().items()), 10)
-        for direction, rows in (("more", found[found["gap"] > 0]), ("fewer", found[found["gap"] < 0]))
-        if len(rows)
-    ]
+    sides = gap_sides(findings(sample, model, unit)["gap"].sort_index(), "seats", most=10)
     held = f"directors hold {', and '.join(sides)}" if sides else "no cluster has a clear gap"
     return (
         f"Against a prediction from {PREDICTORS[model]}{' alone' * (model == 'partial')} (the {model} model), {held}."
     )
+
+
+def gap_sides(gaps: pd.Series, seats: str, most: int) -> list[str]:
+    """A phrase for the gaps above zero, and one for those below: "more seats in cluster 2 (+0.15)"."""
+    return [
+        f"{side} {seats} in cluster{'s' * (len(found) > 1)} "
+        + listed((f"{cluster} ({'+' * (gap > 0)}{number(gap, 2)})" for cluster, gap in found.items()), most)
+        for side, found in (("more", gaps[gaps > 0]), ("fewer", gaps[gaps < 0]))
+        if len(found)
+    ]
 
 
 def noise_sentence(clustered: Clustered, things: str = "firms") -> str:

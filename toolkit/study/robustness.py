@@ -13,11 +13,11 @@ from toolkit.core.errors import InputError, listed
 from toolkit.core.labels import adjusted_rand
 from toolkit.core.parallel import stage
 from toolkit.counts.compare import compare
+from toolkit.counts.families import FAMILIES
 from toolkit.counts.gaps import LEVEL
 from toolkit.data.terms import Term, parse_term
 from toolkit.measures.choice import suitable_measures
 from toolkit.study.sample import Sample
-from toolkit.study.settings import FAMILY_NAMES
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -146,7 +146,7 @@ def _variants(main: Sample, others: list[Sample]) -> Iterator[Variant]:
     for family, shift in (("poisson", 0), ("negbin", 1), ("truncated_poisson", 0), ("truncated_negbin", 0)):
         if (family, shift) != current:
             sample = main.changed(regression={"family": family, "shift": shift})
-            yield Variant(heading(FAMILY_NAMES[family]) + ", seats − 1" * shift, sample, lambda: main.labels, main)
+            yield Variant(heading(FAMILIES[family]) + ", seats − 1" * shift, sample, lambda: main.labels, main)
 
     held = main.seats["directorships"]
     most = int(held.groupby(main.seats["director_id"]).first().quantile(1 - _BUSIEST, interpolation="higher"))

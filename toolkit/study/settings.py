@@ -22,20 +22,14 @@ from toolkit.cluster.mixture.structures import structures_named
 from toolkit.cluster.plan import THESIS_INPUTS, Plan
 from toolkit.cluster.profiles import Wording
 from toolkit.core.errors import InputError, suggestion
+from toolkit.counts.families import Family
 from toolkit.data import formats
 from toolkit.data.source import DataSettings
 from toolkit.data.spelling import shell_word
 
 Unit = Literal["seat", "director"]
 Model = Literal["partial", "full"]
-Family = Literal["poisson", "negbin", "truncated_poisson", "truncated_negbin"]
 
-FAMILY_NAMES = {
-    "poisson": "Poisson",
-    "negbin": "negative binomial",
-    "truncated_poisson": "zero-truncated Poisson",
-    "truncated_negbin": "zero-truncated negative binomial",
-}
 MOST_K = 200
 MOST_FEATURES = 100
 QUICK_STARTS = 20

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from toolkit.cluster.plan import input_name
+from toolkit.cluster.plan import algorithm_of, index_of, input_name
 from toolkit.data.terms import parse_term
 from toolkit.report.clusters import numbered
 from toolkit.study.sample import Sample
@@ -76,9 +76,10 @@ def chosen_k(study: Study) -> pd.DataFrame:
         found = sample.ensemble
         columns[name] = {input_name(each): k for each, k in found.chosen.items()}
         for each in found.chosen:
-            algorithm, _, index = each.partition(":")
-            if index == "c_index" and (minimum := f"{each}_minimum") not in found.chosen:
-                columns[name][f"{input_name(minimum)} (not used)"] = found.sweeps[algorithm].best("c_index_minimum")
+            if index_of(each) == "c_index" and (minimum := f"{each}_minimum") not in found.chosen:
+                columns[name][f"{input_name(minimum)} (not used)"] = found.sweeps[algorithm_of(each)].best(
+                    "c_index_minimum"
+                )
         columns[name]["Consensus"] = found.consensus.k
     return pd.DataFrame(columns, dtype="Int64").rename_axis("solution")
 

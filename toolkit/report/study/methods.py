@@ -5,9 +5,9 @@ from toolkit.cluster.mixture.result import Mixture
 from toolkit.cluster.plan import input_name
 from toolkit.core.display import counted, heading
 from toolkit.core.errors import listed
+from toolkit.counts.families import FAMILIES
 from toolkit.study.clustered import Clustered
 from toolkit.study.findings import COUNTING
-from toolkit.study.settings import FAMILY_NAMES
 from toolkit.study.study import Study
 
 _SCALINGS = {
@@ -31,7 +31,7 @@ def methods_text(study: Study) -> str:
     regression, title = settings.regression, settings.wording.title
     added = [term for term in settings.terms("full") if term not in regression.director]
     fitted = (
-        f"Directorships{' less one' * regression.shift} were modelled by {FAMILY_NAMES[regression.family]} regression. "
+        f"Directorships{' less one' * regression.shift} were modelled by {FAMILIES[regression.family]} regression. "
         f"The partial model holds {_names(map(title, regression.director)) or 'only an intercept'}; the full model "
         f"adds {_names(map(title, added)) or 'nothing'}. Each was fitted counting seats, and counting directors by "
         "weighting a seat by one over its holder's seats in the sample. Standard errors are clustered by director and "

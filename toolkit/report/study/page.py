@@ -7,6 +7,7 @@ from typing import Any
 from markupsafe import Markup
 
 from toolkit.core.display import counted, heading, number, short_number
+from toolkit.counts.families import FAMILIES
 from toolkit.report import clusters
 from toolkit.report.blocks import box, captioned, folded, section
 from toolkit.report.page import render_page
@@ -15,7 +16,7 @@ from toolkit.report.study.methods import data_summary, methods_text
 from toolkit.report.switch import switch
 from toolkit.study.findings import COUNTING, cautions, gap_sentences, other_model_sentence, verdict
 from toolkit.study.sample import MODELS, UNITS, Sample
-from toolkit.study.settings import FAMILY_NAMES, Unit
+from toolkit.study.settings import Unit
 from toolkit.study.study import Study
 
 _SYNTHETIC = (
@@ -165,7 +166,7 @@ def _regression(study: Study) -> Markup:
     by_director = study.main.fit(settings.headline.model, "director")
     return section(
         "What predicts directorships",
-        f"A {FAMILY_NAMES[settings.regression.family]} regression predicts the seats that each director holds. A "
+        f"A {FAMILIES[settings.regression.family]} regression predicts the seats that each director holds. A "
         "coefficient of 0.1 means about 10% more for one more unit of its term. Counting seats, a person with three "
         "seats counts three times; counting directors, once.",
         _by_sample(study, panel, unit=_UNIT_OPTIONS),
