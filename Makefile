@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-READY := .venv/.compiled
+READY := .venv/.installed
 
 .PHONY: report test lint lab reports taiwan bench lock
 
@@ -36,12 +36,7 @@ bench: $(READY)  ## PARTS="scale features" runs the long ones
 lock:  ## needs uv
 	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --no-header --no-annotate -q -o requirements.lock
 
-# numba notices an edit only in the file of the kernel that it loads, and not in the kernels which that one calls.
-$(READY): .venv/.installed $(shell grep -rl --include='*.py' numba toolkit)
-	find toolkit -name '*.nb[ic]' -delete
-	touch $@
-
-.venv/.installed: requirements.lock pyproject.toml
+$(READY): requirements.lock pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --no-deps --requirement requirements.lock
 	$(BIN)/python -m pip install --quiet --no-deps --editable .

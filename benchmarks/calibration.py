@@ -16,11 +16,11 @@ import pandas as pd
 import toolkit as tk
 from toolkit.core.parallel import run_tasks
 from toolkit.core.streams import stream
-from toolkit.counts.gaps import LEVEL
-from toolkit.counts.newton import Estimate
-from toolkit.counts.placebo import p_values, read_seats, warm_start
-from toolkit.counts.sandwich import Grouping
-from toolkit.counts.shuffles import KINDS, Kind, Seats
+from toolkit.regression.covariance import Grouping
+from toolkit.regression.gaps.placebo import p_values, read_seats, warm_start
+from toolkit.regression.gaps.shuffles import KINDS, Kind, Seats
+from toolkit.regression.gaps.statistic import LEVEL
+from toolkit.regression.solver import Estimate
 from toolkit.study.sample import MODELS, UNITS
 from toolkit.study.study import open_study
 

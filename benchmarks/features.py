@@ -7,8 +7,8 @@ import pandas as pd
 from timing import timed
 
 import toolkit as tk
-from toolkit.data.example import FEATURES
-from toolkit.data.terms import term_frame
+from toolkit.boards.example.market import FEATURES
+from toolkit.terms.term import term_frame
 
 K = range(2, 11)
 

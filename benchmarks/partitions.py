@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_limits
 from timing import Comparison, synthetic_seats, timed
 
 import toolkit as tk
-from toolkit.cluster.validation import validate
+from toolkit.cluster.validation.scores import validate
 
 K = range(2, 36)
 STARTS = 500

@@ -9,10 +9,10 @@ import click
 import pandas as pd
 
 import toolkit as tk
+from toolkit.boards.example.market import FEATURES, Market
 from toolkit.cluster.ensemble import ensemble
 from toolkit.cluster.plan import Plan
-from toolkit.data.example import FEATURES, Market
-from toolkit.data.terms import term_frame
+from toolkit.terms.term import term_frame
 
 BOTH = ["director_id", "firm_id"]
 

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 import toolkit as tk
-from toolkit.cluster.shuffle import shuffled_columns
-from toolkit.data.terms import parse_term
+from toolkit.cluster.checks.units import shuffled_columns
 from toolkit.study.findings import verdict
+from toolkit.terms.term import parse_term
 
 
 def across_seeds(study_file: str, seeds: range) -> None:

@@ -9,6 +9,8 @@ matplotlib.use("agg")
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 
+pytest_plugins = ["browser"]
+
 REFERENCE_DATA = Path(__file__).parents[2] / "shared" / "data"
 
 

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from toolkit.core.errors import InputError
-from toolkit.data.spelling import shell_word, spelled_as_options
+from toolkit.io.spelling import shell_word, spelled_as_options
 
 if TYPE_CHECKING:
-    from toolkit.data.source import ReadSettings
+    from toolkit.io.settings import ReadSettings
 
 _PATH = click.Path(path_type=Path)
 _NO_FONT = "No font here has some characters of your labels, so figures show boxes. Install one, such as Noto Sans CJK."
@@ -72,7 +72,7 @@ _reading_options = _together(
 
 def _reading(options: dict[str, Any]) -> "ReadSettings":
     """Take the reading options out of a command's."""
-    from toolkit.data.source import ReadSettings
+    from toolkit.io.settings import ReadSettings
 
     given = {name: value for name in ReadSettings.model_fields if (value := options.pop(name))}
     if given.get("separator") == r"\t":
@@ -114,7 +114,7 @@ def run(
     cache: bool,
 ) -> None:
     """Run the whole study and write its report. Without a file, run the synthetic example."""
-    from toolkit.report.study.outputs import write_study
+    from toolkit.report.outputs import write_study
     from toolkit.study.findings import verdict
     from toolkit.study.study import open_study
 
@@ -155,7 +155,7 @@ def cluster(
 @click.argument("study_file", type=_PATH, metavar="STUDY.toml")
 def check(study_file: Path) -> None:
     """Read and audit a study's data, and fit nothing."""
-    from toolkit.data.boards import check_report
+    from toolkit.boards.load import check_report
     from toolkit.study.feasible import check_study
     from toolkit.study.study import open_study
 
@@ -178,8 +178,8 @@ def init(
     folder: Path, files: tuple[Path, ...], drafted: bool, seed: int | None, solutions: bool, **options: Any
 ) -> None:
     """Make a folder to start from: the notebooks, example data and a commented study file."""
-    from toolkit.data.draft import draft_study
-    from toolkit.report.classroom import init_folder
+    from toolkit.boards.draft.study_file import draft_study
+    from toolkit.teaching.classroom import init_folder
 
     if drafted != bool(files) or (drafted and folder.is_file()):
         raise click.UsageError("Name a folder, then your tables: boardlens init DIR --from seats.csv firms.csv")
@@ -200,7 +200,7 @@ def init(
 def export(notebooks: tuple[Path, ...], out: Path, solutions: bool) -> None:
     """Run notebooks, and write each as one HTML file that needs no kernel and no network."""
     from toolkit.core.parallel import progress
-    from toolkit.report.export import export_notebooks
+    from toolkit.teaching.export.pages import export_notebooks
 
     with progress():
         export_notebooks(notebooks, out, solutions=solutions)

@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 import toolkit as tk
-from toolkit.cluster.stability import Stability
+from toolkit.cluster.checks.stability import Stability
 
 LIGHT = tk.Plan(k=(2, 3, 4), restarts=3, permutations=3, consensus_k=(2, 3, 4))
 TRUTH = np.repeat([1, 2, 3], [30, 20, 14])

@@ -4,8 +4,8 @@ import pytest
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import toolkit as tk
+from toolkit.cluster.checks.units import shuffled_columns, unit_codes
 from toolkit.cluster.profiles import Wording
-from toolkit.cluster.shuffle import shuffled_columns, unit_codes
 
 LIGHT = tk.Plan(k=tuple(range(2, 7)), restarts=10, permutations=10, consensus_k=tuple(range(2, 7)))
 

@@ -5,8 +5,8 @@ from minisom import MiniSom
 from numpy.testing import assert_allclose, assert_array_equal
 
 import toolkit as tk
-from toolkit.cluster import som
-from toolkit.cluster.hopkins import hopkins
+from toolkit.cluster.tendency import som
+from toolkit.cluster.tendency.hopkins import hopkins
 from toolkit.core.rows import distinct_rows
 
 

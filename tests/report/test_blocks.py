@@ -11,8 +11,8 @@ from PIL import Image
 
 import toolkit as tk
 from toolkit.plot.style import axes, styled
-from toolkit.report.blocks import box, captioned, folded, section, to_html
-from toolkit.report.page import Link, render_page
+from toolkit.report.page.blocks import box, captioned, folded, section, to_html
+from toolkit.report.page.document import Link, render_page
 
 MARKUP = '<b onclick="x">&'
 

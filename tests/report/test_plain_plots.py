@@ -1,6 +1,6 @@
 from nbformat.v4 import new_code_cell, new_notebook
 
-from toolkit.report.notebook.run import run_notebook
+from toolkit.teaching.export.run import run_notebook
 
 
 def test_every_plot_in_a_kernel_is_shown(tmp_path):

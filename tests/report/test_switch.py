@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 import toolkit as tk
-from toolkit.report.blocks import to_html
-from toolkit.report.page import render_page
-from toolkit.report.widget import SwitchWidget
+from toolkit.report.page.blocks import to_html
+from toolkit.report.page.document import render_page
+from toolkit.report.page.widget import SwitchWidget
 
 
 def test_every_combination_is_drawn_and_equal_blocks_are_stored_once():

@@ -5,8 +5,8 @@ import pytest
 import tomlkit
 from click.testing import CliRunner
 
+from toolkit.boards.example.market import write_example
 from toolkit.cli import main
-from toolkit.data.example import write_example
 
 LIGHT = {
     "clustering": {"max_k": 6, "restarts": 10, "permutations": 10},

@@ -101,7 +101,7 @@ def test_a_foreign_entry_runs_no_code(tmp_path, frame):
     assert not mark.exists()
 
 
-@pytest.mark.parametrize(("module", "name"), [("pathlib", "Path"), ("toolkit.core.folders", "Path")])
+@pytest.mark.parametrize(("module", "name"), [("pathlib", "Path"), ("toolkit.io.folders", "Path")])
 def test_only_our_own_results_are_rebuilt(module, name):
     file = BytesIO()
     np.savez(file, layout=np.frombuffer(json.dumps(["record", module, name, ["dict"]]).encode(), np.uint8))

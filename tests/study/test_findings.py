@@ -1,7 +1,7 @@
 import pytest
 
 import toolkit as tk
-from toolkit.data.example import FEATURES
+from toolkit.boards.example.market import FEATURES
 from toolkit.study.findings import answer
 
 

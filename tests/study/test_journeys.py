@@ -14,7 +14,7 @@ from pyarrow import parquet
 
 import toolkit as tk
 from toolkit.cluster.mixture import search
-from toolkit.data.source import ReadSettings
+from toolkit.io.settings import ReadSettings
 from toolkit.report import any_table as report
 from toolkit.report.manifest import ASSIGNMENTS, LABELS, output_folder
 from toolkit.report.paper import write_csv

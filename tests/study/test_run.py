@@ -12,7 +12,7 @@ import pytest
 import statsmodels.api as sm
 
 import toolkit as tk
-from toolkit.report.study import outputs
+from toolkit.report import outputs
 
 pytestmark = pytest.mark.xdist_group("run")
 
@@ -158,7 +158,7 @@ def test_a_file_that_the_user_edited_survives_the_next_run(small_market, finishe
 
 
 def test_a_fit_that_does_not_converge_is_named_before_any_clustering(small_market, tmp_path, monkeypatch):
-    monkeypatch.setattr("toolkit.counts.newton._MOST_STEPS", 1)
+    monkeypatch.setattr("toolkit.regression.solver._MOST_STEPS", 1)
     with pytest.raises(tk.InputError, match="The partial model of the sample 'all', counting seats, did not converge"):
         tk.run_study(small_market, cache=tmp_path)
     assert not list(tmp_path.glob("ward-*"))

@@ -20,8 +20,9 @@ from toolkit.cluster.plan import (
     input_name,
 )
 from toolkit.cluster.sweep import Sweep
-from toolkit.core.display import Result, heading
+from toolkit.core.display import heading
 from toolkit.core.errors import InputError, check_choice, listed
+from toolkit.core.results import Result
 from toolkit.core.rows import Data, as_frame, paired
 from toolkit.measures.choice import prepare
 from toolkit.measures.standardise import Scaling
@@ -128,11 +129,11 @@ def sweep(
     function: Callable[..., Sweep]
     options: dict[str, Any] = {"restarts": plan.restarts}
     if algorithm == "ward":
-        from toolkit.cluster.ward import ward as function
+        from toolkit.cluster.hierarchical.ward import ward as function
 
         options = {"permutations": plan.permutations}
     elif algorithm in LINKAGES:
-        from toolkit.cluster.linkage import linkage as function
+        from toolkit.cluster.hierarchical.linkage import linkage as function
 
         options = {"method": algorithm, "permutations": plan.permutations}
     elif algorithm == "mixture":
@@ -140,9 +141,9 @@ def sweep(
 
         options |= {"covariance": plan.covariance, "groups": groups}
     elif algorithm == "kmeans":
-        from toolkit.cluster.kmeans import kmeans as function
+        from toolkit.cluster.centroid.kmeans import kmeans as function
     else:
-        from toolkit.cluster.kmedoids import kmedoids as function
+        from toolkit.cluster.centroid.kmedoids import kmedoids as function
 
         options = {"restarts": plan.medoid_restarts}
     return run(function, scaled, _supported_k(plan, groups), measure=plan.measure, seed=seed, **options)

@@ -1,9 +1,9 @@
 """Euclidean arithmetic on weighted rows, shared by Ward, k-means and the indices."""
 
 import numpy as np
-from numba import njit
 
 from toolkit.core.errors import InputError
+from toolkit.core.kernels import kernel
 
 _UNROLL = 4  # columns that `squared_distances` takes in one pass
 
@@ -19,7 +19,7 @@ def centred(values: np.ndarray) -> np.ndarray:
     return points
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
+@kernel(fastmath={"contract"})
 def squared_distances(columns: np.ndarray, point: np.ndarray, count: int, out: np.ndarray) -> None:
     """Fill `out[:count]` with the distances from `point` to the first rows of `columns`, a transposed `centred`.
 

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from toolkit.core.display import Result, capitalised, heading, in_words, short_number
+from toolkit.core.display import capitalised, heading, in_words, short_number
 from toolkit.core.errors import InputError, listed
+from toolkit.core.results import Result
 from toolkit.core.rows import Data, aligned, as_frame, paired
 
 if TYPE_CHECKING:

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from toolkit.core.display import Result, heading
+from toolkit.core.display import heading
 from toolkit.core.errors import InputError, KRange, check_choice, checked_k, listed
 from toolkit.core.labels import number_by_size
+from toolkit.core.results import Result
 from toolkit.core.rows import Data, Rows
 from toolkit.measures.space import Space, measure_space
 
@@ -103,7 +104,7 @@ class Sweep(Result):
 
     def plot_silhouette(self, k: int | None = None, ax: "Axes | None" = None) -> "Axes":
         """Every row's silhouette width, cluster by cluster. By default k is the best one."""
-        from toolkit.cluster.validation import silhouette_widths
+        from toolkit.cluster.validation.scores import silhouette_widths
         from toolkit.plot.silhouettes import silhouette_profile
 
         clusters = self.partition(self.best() if k is None else k)

@@ -1,8 +1,6 @@
-"""How results and tables show themselves, in a notebook, a report or a terminal."""
+"""Names, numbers and tables as text for a reader."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from html import escape
 from numbers import Integral, Real
 from typing import Any
 
@@ -42,28 +40,6 @@ _HEADINGS = {
 _ABBREVIATIONS = {"ceo", "cfo", "coo", "gm", "gti", "id", "ipo", "mba", "roa", "roe"}
 _ABBREVIATIONS |= {"aud", "cny", "eur", "gbp", "hkd", "jpy", "sgd", "twd", "usd"}
 _P_VALUES = {"p", "p_adjusted"}
-
-
-class Result(ABC):
-    """A frozen dataclass that shows as a few sentences above its main table.
-
-    Declare subclasses with ``@dataclass(frozen=True, eq=False, repr=False)``. Their fields hold only numbers, text,
-    arrays, pandas objects, tuples, lists, dicts and other toolkit dataclasses, which is what the cache can store.
-    """
-
-    @abstractmethod
-    def summary(self) -> str:
-        """What was found, in plain words, with any caveats."""
-
-    @abstractmethod
-    def overview(self) -> pd.DataFrame:
-        """The table shown under the summary."""
-
-    def __repr__(self) -> str:
-        return f"{self.summary()}\n\n{formatted(self.overview()).to_string()}"
-
-    def _repr_html_(self) -> str:
-        return f"<p>{escape(self.summary())}</p>\n{table_html(self.overview())}"
 
 
 def heading(name: Any, labels: Mapping[str, str] | None = None) -> str:

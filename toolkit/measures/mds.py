@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import pdist, squareform
 
-from toolkit.core.display import Result, counted
+from toolkit.core.display import counted
 from toolkit.core.errors import InputError, check_choice
+from toolkit.core.results import Result
 from toolkit.core.rows import Data, aligned
 from toolkit.measures.classical import even_sample
 from toolkit.measures.nonmetric import MOST_STEPS, nonmetric_layout

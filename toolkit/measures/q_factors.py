@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from toolkit.core.display import Result
 from toolkit.core.errors import InputError, check_count, listed
 from toolkit.core.labels import number_by_size
 from toolkit.core.parallel import single_threaded_blas
+from toolkit.core.results import Result
 from toolkit.core.rows import Data
 from toolkit.measures.coordinates import NEGLIGIBLE, oriented
 from toolkit.measures.formulas import centred_rows, unit_rows

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from toolkit.core.display import Result
 from toolkit.core.errors import InputError, check_choice, listed
+from toolkit.core.results import Result
 from toolkit.core.rows import Data, as_frame, numeric_frame
 from toolkit.measures.columns import column_kind, finite_or_missing, fitted_columns
 

@@ -7,15 +7,15 @@ from typing import cast
 import pandas as pd
 from markupsafe import Markup
 
-from toolkit.cluster.evidence import k_evidence
-from toolkit.cluster.hierarchy import Hierarchy
-from toolkit.report import clusters
-from toolkit.report.blocks import box, captioned, folded, section
+from toolkit.cluster.hierarchical.hierarchy import Hierarchy
+from toolkit.cluster.validation.evidence import k_evidence
 from toolkit.report.manifest import LABELS, file_hash, output_folder, write_text
-from toolkit.report.page import render_page
+from toolkit.report.page.blocks import box, captioned, folded, section
+from toolkit.report.page.document import render_page
+from toolkit.report.page.switch import switch
 from toolkit.report.paper import write_csv
-from toolkit.report.study.methods import clustering_text
-from toolkit.report.switch import switch
+from toolkit.report.sections import clusters
+from toolkit.report.sections.methods import clustering_text
 from toolkit.study.any_table import TableStudy
 from toolkit.study.clustered import Clustered
 

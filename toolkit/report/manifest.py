@@ -9,7 +9,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from toolkit.core.errors import InputError, listed
-from toolkit.core.folders import staged_folder
+from toolkit.io.folders import staged_folder
 from toolkit.study.cache import library_versions
 from toolkit.study.settings import Settings
 

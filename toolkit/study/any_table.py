@@ -7,17 +7,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from toolkit.cluster.shuffle import unit_codes
+from toolkit.boards.audit import missing_codes
+from toolkit.boards.features import Columns, choose_columns, kind_of, why_unusable
+from toolkit.boards.variables import only_yeses, tidy_categories
+from toolkit.cluster.checks.units import unit_codes
 from toolkit.core.display import counted
 from toolkit.core.errors import InputError, listed
-from toolkit.data.audit import missing_codes
-from toolkit.data.cells import as_text
-from toolkit.data.columns import Columns, choose_columns, kind_of, why_unusable
-from toolkit.data.read import open_table
-from toolkit.data.source import ReadSettings
-from toolkit.data.spelling import setting
-from toolkit.data.table import Table
-from toolkit.data.variables import only_yeses, tidy_categories
+from toolkit.io.cells import as_text
+from toolkit.io.read import open_table
+from toolkit.io.settings import ReadSettings
+from toolkit.io.spelling import setting
+from toolkit.io.table import Table
 from toolkit.study.cache import cache_at
 from toolkit.study.clustered import Clustered
 from toolkit.study.feasible import check_clustering

@@ -18,7 +18,7 @@ from toolkit.study.storage import UnstorableError, dump, fingerprint, load
 Outcome = TypeVar("Outcome")
 
 MOST_BYTES = 2 * 1024**3
-_COMPUTING_LAYERS = ("core", "data", "measures", "cluster", "counts")
+_COMPUTING_LAYERS = ("core", "io", "terms", "boards", "measures", "cluster", "regression")
 _LIBRARIES = ("numpy", "scipy", "pandas", "numba", "scikit-learn", "statsmodels", "minisom", "pymetis", "mtkahypar")
 
 

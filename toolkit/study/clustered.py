@@ -8,19 +8,19 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import pandas as pd
 
+from toolkit.cluster.checks.noise import NoiseBands, noise_bands
+from toolkit.cluster.checks.stability import Stability, consensus_stability
 from toolkit.cluster.consensus import Consensus, ConsensusMethod
 from toolkit.cluster.ensemble import Ensemble, ensemble, sweep
-from toolkit.cluster.noise import NoiseBands, noise_bands
 from toolkit.cluster.profiles import Profiles, profiles
-from toolkit.cluster.stability import Stability, consensus_stability
 from toolkit.cluster.sweep import Sweep
-from toolkit.cluster.tendency import Tendency, tendency
-from toolkit.core.display import Result
+from toolkit.cluster.tendency.result import Tendency, tendency
 from toolkit.core.labels import match_clusters
-from toolkit.data.terms import parse_term, term_frame
+from toolkit.core.results import Result
 from toolkit.measures.choice import prepare
 from toolkit.study.cache import Cache
 from toolkit.study.settings import Settings
+from toolkit.terms.term import parse_term, term_frame
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 from toolkit.cluster.mixture.columns import read_columns
 from toolkit.cluster.mixture.search import pose
 from toolkit.cluster.plan import LINKAGES
-from toolkit.cluster.tiles import MATRIX_UP_TO
+from toolkit.cluster.validation.tiles import MATRIX_UP_TO
 from toolkit.core.errors import InputError, listed
-from toolkit.data.limits import MAX_DISTINCT
+from toolkit.io.limits import MAX_DISTINCT
 
 if TYPE_CHECKING:
     from toolkit.study.clustered import Clustered

@@ -4,7 +4,7 @@ import pandas as pd
 
 from toolkit.core.display import counted, number, p_clause
 from toolkit.core.errors import listed
-from toolkit.counts.gaps import LEVEL
+from toolkit.regression.gaps.statistic import LEVEL
 from toolkit.study.clustered import Clustered
 from toolkit.study.sample import Sample
 from toolkit.study.settings import Model, Unit

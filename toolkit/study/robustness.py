@@ -8,16 +8,17 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import pandas as pd
 
 from toolkit.cluster.consensus import METHODS, ConsensusMethod
-from toolkit.core.display import Result, counted, heading, number
+from toolkit.core.display import counted, heading, number
 from toolkit.core.errors import InputError, listed
 from toolkit.core.labels import adjusted_rand
 from toolkit.core.parallel import stage
-from toolkit.counts.compare import compare
-from toolkit.counts.families import FAMILIES
-from toolkit.counts.gaps import LEVEL
-from toolkit.data.terms import Term, parse_term
+from toolkit.core.results import Result
 from toolkit.measures.choice import suitable_measures
+from toolkit.regression.families import FAMILIES
+from toolkit.regression.gaps.compare import compare
+from toolkit.regression.gaps.statistic import LEVEL
 from toolkit.study.sample import Sample
+from toolkit.terms.term import Term, parse_term
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

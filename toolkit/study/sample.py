@@ -8,12 +8,12 @@ import pandas as pd
 
 from toolkit.core.display import counted
 from toolkit.core.errors import check_choice
-from toolkit.counts.compare import Comparison, compare
-from toolkit.counts.model import CountFit, count_model
-from toolkit.counts.placebo import Placebo, placebo
-from toolkit.data.terms import parse_term
+from toolkit.regression.gaps.compare import Comparison, compare
+from toolkit.regression.gaps.placebo import Placebo, placebo
+from toolkit.regression.model import CountFit, count_model
 from toolkit.study.clustered import Clustered
 from toolkit.study.settings import Model, Unit
+from toolkit.terms.term import parse_term
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

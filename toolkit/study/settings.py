@@ -22,10 +22,10 @@ from toolkit.cluster.mixture.structures import structures_named
 from toolkit.cluster.plan import THESIS_INPUTS, Plan
 from toolkit.cluster.profiles import Wording
 from toolkit.core.errors import InputError, suggestion
-from toolkit.counts.families import Family
-from toolkit.data import formats
-from toolkit.data.source import DataSettings
-from toolkit.data.spelling import shell_word
+from toolkit.io import formats
+from toolkit.io.settings import DataSettings
+from toolkit.io.spelling import shell_word
+from toolkit.regression.families import Family
 
 Unit = Literal["seat", "director"]
 Model = Literal["partial", "full"]

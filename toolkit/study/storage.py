@@ -10,7 +10,7 @@ from typing import IO, Any
 import numpy as np
 import pandas as pd
 
-_OWN_MODULE = re.compile(r"toolkit\.(core|measures|cluster|counts)(\.[a-z]\w*)+")
+_OWN_MODULE = re.compile(r"toolkit\.(core|boards|measures|cluster|regression)(\.[a-z]\w*)+")
 
 
 class UnstorableError(TypeError):

@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from toolkit.core.display import Result
+from toolkit.boards.load import Boards, load_boards
 from toolkit.core.errors import InputError, check_choice
 from toolkit.core.parallel import stage
-from toolkit.data.boards import Boards, load_boards
-from toolkit.data.names import find_column
-from toolkit.data.terms import parse_term
+from toolkit.core.results import Result
+from toolkit.io.names import find_column
 from toolkit.study.cache import Cache, cache_at
 from toolkit.study.feasible import check_study
 from toolkit.study.findings import COUNTING, answer
 from toolkit.study.robustness import Robustness, robustness
 from toolkit.study.sample import MODELS, UNITS, Sample
 from toolkit.study.settings import Model, Settings, Unit, read_settings, settings_from
+from toolkit.terms.term import parse_term
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -123,7 +123,7 @@ def open_study(
     stand in for the files that it names. `cache` is a folder, True for the user's own, or False for none.
     """
     if source is None:
-        from toolkit.data.example import write_example
+        from toolkit.boards.example.market import write_example
 
         if seats is not None or firms is not None:
             raise InputError(

@@ -10,8 +10,8 @@ from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 
 import toolkit as tk
+from toolkit.cluster.centroid.hartigan import relocate
 from toolkit.cluster.geometry import centred
-from toolkit.cluster.hartigan import relocate
 
 seeds = st.integers(0, 10**6)
 

@@ -9,7 +9,7 @@ from scipy.cluster import hierarchy as scipy_trees
 from scipy.spatial.distance import cdist, pdist
 
 import toolkit as tk
-from toolkit.cluster import chain
+from toolkit.cluster.hierarchical import chain
 
 METHODS = ["ward", "single", "complete", "average"]
 

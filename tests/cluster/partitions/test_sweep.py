@@ -9,7 +9,9 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import silhouette_score
 
 import toolkit as tk
-from toolkit.cluster import audit, kmeans, kmedoids, tiles
+from toolkit.cluster.centroid import kmeans, kmedoids
+from toolkit.cluster.hierarchical import orders as audit
+from toolkit.cluster.validation import tiles
 
 
 def test_blobs_are_found_and_numbered_by_size(blobs, fit):

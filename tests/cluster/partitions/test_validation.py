@@ -10,7 +10,8 @@ from scipy.spatial.distance import pdist, squareform
 from sklearn.metrics import silhouette_samples, silhouette_score
 
 import toolkit as tk
-from toolkit.cluster import tiles, validation
+from toolkit.cluster.validation import scores as validation
+from toolkit.cluster.validation import tiles
 
 
 def naive_c_index(distances, labels):

@@ -10,9 +10,10 @@ import pandas as pd
 from toolkit.cluster.consensus import hypergraph
 from toolkit.cluster.consensus.graphs import CSPA_MOST_VERTICES, Candidate, cspa, mcla
 from toolkit.cluster.consensus.votes import Votes, labelling_frame, votes_of
-from toolkit.core.display import Result, counted, heading
+from toolkit.core.display import counted, heading
 from toolkit.core.errors import InputError, KRange, check_choice, check_count, checked_k, listed
 from toolkit.core.labels import nmi, number_by_size
+from toolkit.core.results import Result
 from toolkit.core.rows import aligned_codes, paired
 from toolkit.core.streams import stream
 from toolkit.measures.columns import fitted_columns

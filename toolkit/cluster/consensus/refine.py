@@ -1,9 +1,9 @@
 """Greedy improvement of a partition's ANMI."""
 
 import numpy as np
-from numba import njit
 
 from toolkit.cluster.consensus.votes import Votes
+from toolkit.core.kernels import kernel
 
 
 def refined(votes: Votes, partition: np.ndarray) -> np.ndarray:
@@ -18,18 +18,18 @@ def refined(votes: Votes, partition: np.ndarray) -> np.ndarray:
     return partition
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _xlogx(x: float) -> float:
     return x * np.log(x) if x > 0 else 0.0
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _shift(source: float, target: float, weight: float) -> float:
     """The change in the sum of x log x when `weight` moves between two cells."""
     return _xlogx(source - weight) + _xlogx(target + weight) - _xlogx(source) - _xlogx(target)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _weighted_nmi(ours: float, theirs: float, joint: float, rows: float) -> float:
     """Rows times NMI, from the three entropies, each already multiplied by the rows."""
     if min(ours, theirs) < 1e-9 * rows:
@@ -37,7 +37,7 @@ def _weighted_nmi(ours: float, theirs: float, joint: float, rows: float) -> floa
     return rows * (ours + theirs - joint) / np.sqrt(ours * theirs)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _climb(
     partition: np.ndarray,
     members: np.ndarray,

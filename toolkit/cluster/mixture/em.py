@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from toolkit.cluster.mixture.collapse import is_degenerate
 from toolkit.cluster.mixture.constraints import Constraint
@@ -11,6 +10,7 @@ from toolkit.cluster.mixture.expectation import Scratch, expect
 from toolkit.cluster.mixture.lanes import inner
 from toolkit.cluster.mixture.maximisation import TOO_FEW_ROWS, Model, State, maximise
 from toolkit.cluster.mixture.starts import begin
+from toolkit.core.kernels import kernel
 
 START_TOLERANCE = 1e-4  # a start ends when a row's mean log-likelihood gains less than this
 _MOST_ROUNDS = 400
@@ -42,7 +42,7 @@ class Pace(NamedTuple):
     precise: bool  # double precision, not single
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def climb(work: Work, model: Model, constraint: Constraint | None, state: State, draws: np.ndarray) -> np.ndarray:
     """The mean log-likelihood that each start, a row of `draws`, reaches. `state` is left at the last one's end."""
     k, d = state.means.shape
@@ -63,7 +63,7 @@ def climb(work: Work, model: Model, constraint: Constraint | None, state: State,
     return reached
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def converge(work: Work, model: Model, constraint: Constraint | None, state: State, pace: Pace) -> tuple[float, bool]:
     """Carry on from `state.moments`; return the mean log-likelihood and whether it has settled.
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from toolkit.core.errors import InputError, listed
-from toolkit.report.blocks import figure_of, render
+from toolkit.report.page.blocks import figure_of, render
 from toolkit.report.paper.delimited import write_csv
 from toolkit.report.paper.layout import PaperTable
 

@@ -12,7 +12,7 @@ import pandas as pd
 
 from toolkit.core.display import formatted
 from toolkit.core.errors import InputError
-from toolkit.report.table import holds_words
+from toolkit.report.page.table import holds_words
 
 FIXED_DATE = datetime(1980, 1, 1, tzinfo=UTC)  # for formats that insist on one; the earliest that a zip file can hold
 

@@ -1,0 +1,84 @@
+"""The twelve notebooks, exported once on a light copy of the example, in a real browser and a real JupyterLab."""
+
+import ast
+from types import SimpleNamespace
+
+import pytest
+import tomlkit
+
+import toolkit as tk
+from toolkit.teaching.classroom import NOTEBOOKS, init_folder
+from toolkit.teaching.export import pages as export
+
+pytestmark = pytest.mark.xdist_group("sequence")
+each_notebook = pytest.mark.parametrize("name", sorted(path.stem for path in NOTEBOOKS.glob("*.ipynb")))
+
+
+@pytest.fixture(scope="session")
+def course(tmp_path_factory):
+    """A class's copy, whose STUDY lines point at a study of less effort."""
+    folder = tmp_path_factory.mktemp("course")
+    init_folder(folder)
+    settings = tomlkit.parse((folder / "study.toml").read_text(encoding="utf-8"))
+    settings["clustering"].update(max_k=6, restarts=10)
+    settings.update(consensus={"max_k": 6}, checks={"shuffles": 3, "placebo_draws": 10, "resamples": 3})
+    (folder / "study.toml").write_text(tomlkit.dumps(settings), encoding="utf-8")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def exported(course):
+    """An export draws every option of every control, and stops at any error."""
+    notebooks, run = {}, export.run_notebook
+
+    def run_and_keep(notebook, path):
+        notebooks[path.stem] = notebook
+        run(notebook, path)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(export, "run_notebook", run_and_keep)
+        tk.export_notebooks([course / "notebooks"], course / "pages")
+    return SimpleNamespace(notebooks=notebooks, pages=course / "pages")
+
+
+@each_notebook
+def test_every_cell_shows_its_result_and_nothing_else(exported, name):
+    for cell in exported.notebooks[name].cells:
+        if cell.cell_type == "code":
+            assert [output for output in cell.outputs if "text/html" not in output.get("data", {})] == [], cell.id
+            assert cell.outputs or not isinstance(ast.parse(cell.source).body[-1], ast.Expr), cell.id
+    page = (exported.pages / f"{name}.html").read_text(encoding="utf-8")
+    assert "The data is synthetic" in page
+    assert "Not available for this choice" not in page
+
+
+@each_notebook
+def test_page_works_offline_and_every_switch_changes_its_view(exported, open_page, name):
+    page = open_page(exported.pages / f"{name}.html")
+    page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
+    switches = page.locator(".switch").all()
+    assert switches
+    for switch in switches:
+        panels = switch.locator(":scope > .panel:visible")
+        views = {tuple(panels.evaluate_all("panels => panels.map(panel => panel.className)"))}
+        for option in switch.locator("fieldset").first.locator("label").all():
+            option.click()
+            views.add(tuple(panels.evaluate_all("panels => panels.map(panel => panel.className)")))
+            if len(views) > 1:
+                break
+        assert len(views) > 1
+
+
+def test_index_leads_to_every_page(exported, open_page):
+    assert open_page(exported.pages / "index.html").locator("ol.index a").count() == 12
+
+
+def test_changing_the_measure_in_jupyterlab_changes_the_clusters(course, run_in_lab):
+    page = run_in_lab(course / "notebooks" / "03-measures.ipynb", course)
+    output = page.locator(".jp-Cell", has_text="def by_distance").locator(".jp-OutputArea")
+    before = output.get_by_text("The clusters hold").inner_text()
+    output.locator("select").select_option("Mahalanobis")
+    output.get_by_text(before).wait_for(state="detached")
+    assert output.get_by_text("The clusters hold").inner_text() != before
+    assert output.locator("img.plot").count() == 1
+    assert page.locator("[data-mime-type='application/vnd.jupyter.stderr']").count() == 0

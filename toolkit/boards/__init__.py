@@ -1,0 +1,1 @@
+"""A study's dataset: seats joined to their firms, counted and audited."""

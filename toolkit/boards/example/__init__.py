@@ -1,0 +1,1 @@
+"""Synthetic markets with a planted answer."""

@@ -1,0 +1,77 @@
+"""k-means on weighted rows, from many starts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from toolkit.cluster.centroid.hartigan import relocate, run_start
+from toolkit.cluster.centroid.restarts import CANDIDATES, SAME, Best, best_of_starts
+from toolkit.cluster.geometry import centred
+from toolkit.cluster.measured import MeasuredSweep
+from toolkit.cluster.sweep import numbered_partitions, usable_k
+from toolkit.cluster.validation.scores import validate
+from toolkit.core.errors import KRange, check_count
+from toolkit.core.parallel import run_tasks
+from toolkit.core.rows import Data
+from toolkit.core.streams import stream
+from toolkit.measures.options import Measure
+from toolkit.measures.space import measure_space
+
+_WORK_PER_TASK = 30_000_000  # rows x clusters x columns, over all the starts of a task
+_STARTS_PER_TRIAL = 5  # the winner gets one trial of relocation for this many starts
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class KMeans(MeasuredSweep):
+    def centres(self, k: int) -> pd.DataFrame:
+        """The mean of each cluster, in the coordinates that were clustered."""
+        return pd.DataFrame(self._means(k), pd.RangeIndex(1, k + 1, name="cluster"), self.fitted.rows.columns)
+
+    def _costs(self, new_rows: pd.DataFrame, k: int) -> np.ndarray:
+        return self._squares_to_means(new_rows, k)
+
+
+def kmeans(
+    data: Data,
+    k: KRange = range(2, 36),
+    *,
+    restarts: int = 500,
+    measure: str | Measure = "euclidean",
+    seed: int = 0,
+) -> KMeans:
+    """For each k, the partition with the lowest sum of squares that `restarts` starts find.
+
+    Each start takes greedy k-means++ seeds and makes Hartigan's moves until no row can gain. The winner then tries
+    moving whole centres. `starts_at_best` in the scores counts the starts that ended at the lowest sum. A `measure`
+    that is not Euclidean is turned into coordinates first; the indices still use the measure itself.
+    """
+    check_count("restarts", restarts)
+    space = measure_space(data, measure)
+    ks, notes = usable_k(k, space.rows)
+    fitted = space.embedded()
+    best = best_means(fitted.rows.values, space.rows.weights, ks, restarts, seed)
+    partitions = numbered_partitions(dict(zip(ks, best.labels, strict=True)), space.rows)
+    scores, estimated = validate(space, partitions, seed)
+    scores.insert(0, "sse", best.objective)
+    scores["starts_at_best"] = best.reached
+    notes = (*notes, *fitted.notes, *best.notes(ks), *estimated)
+    return KMeans("kmeans", space.rows, partitions, scores, notes, space, fitted)
+
+
+def best_means(values: np.ndarray, weights: np.ndarray, ks: list[int], restarts: int, seed: int) -> Best:
+    """The search alone, on (rows, columns) coordinates."""
+    points = centred(values)
+    inputs = points, np.ascontiguousarray(points.T), weights
+    best = best_of_starts(_start, inputs, ks, restarts, _WORK_PER_TASK // (points.size * sum(ks)), seed, "k-means")
+    trials = restarts // _STARTS_PER_TRIAL
+    tasks = [
+        (*inputs, labels, sse, stream(seed, "relocation", k).random((trials if k > 1 else 0, 1 + CANDIDATES)))
+        for k, labels, sse in zip(ks, best.labels, best.objective, strict=True)
+    ]
+    labels, sse = map(np.array, zip(*run_tasks(relocate, tasks, "k-means, refining"), strict=True))
+    return Best(labels, sse, np.where(best.objective > sse * (1 + SAME), 1, best.reached), restarts)
+
+
+def _start(*arguments: np.ndarray) -> np.ndarray:
+    return run_start(*arguments)

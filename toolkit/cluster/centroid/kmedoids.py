@@ -1,0 +1,72 @@
+"""k-medoids on weighted rows, under any measure."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from toolkit.cluster.centroid.pam import run_start
+from toolkit.cluster.centroid.restarts import Best, best_of_starts
+from toolkit.cluster.measured import MeasuredSweep
+from toolkit.cluster.sweep import numbered_partitions, usable_k
+from toolkit.cluster.validation.scores import validate
+from toolkit.cluster.validation.tiles import whole_matrix
+from toolkit.core.errors import KRange, check_count
+from toolkit.core.rows import Data
+from toolkit.measures.options import Measure
+from toolkit.measures.space import measure_space
+
+_WORK_PER_TASK = 200_000_000  # pairs of rows x values of k, over all the starts of a task
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class KMedoids(MeasuredSweep):
+    medoid_rows: np.ndarray  # (values of k, distinct rows): the distinct row that is each one's medoid
+
+    def medoids(self, k: int) -> pd.Series:
+        """The row at the centre of each cluster, by its label in the input's index. Of equal rows, it is the first."""
+        first = np.unique(self.rows.inverse, return_index=True)[1]
+        labels = self.rows.index[first[self._medoids(k)]]
+        return pd.Series(labels.to_numpy(), pd.RangeIndex(1, k + 1, name="cluster"), name="medoid")
+
+    def _medoids(self, k: int) -> np.ndarray:
+        members = np.unique(self.partition(k), return_index=True)[1]
+        return np.asarray(self.medoid_rows[self.partitions.columns.get_loc(k), members])
+
+    def _costs(self, new_rows: pd.DataFrame, k: int) -> np.ndarray:
+        return self.space.distances_to(new_rows)[:, self._medoids(k)]
+
+
+def kmedoids(
+    data: Data,
+    k: KRange = range(2, 36),
+    *,
+    restarts: int = 20,
+    measure: str | Measure = "euclidean",
+    seed: int = 0,
+) -> KMedoids:
+    """For each k, the k rows with the lowest sum of distances from every row to the nearest of them.
+
+    Each of the `restarts` starts swaps medoids until no swap gains. `total_distance` in the scores is the lowest sum
+    found, and `starts_at_best` counts the starts that reached it.
+    """
+    check_count("restarts", restarts)
+    space = measure_space(data, measure)
+    ks, notes = usable_k(k, space.rows)
+    best = best_medoids(whole_matrix(space, "k-medoids"), space.rows.weights, ks, restarts, seed)
+    partitions = numbered_partitions(dict(zip(ks, best.labels, strict=True)), space.rows)
+    scores, estimated = validate(space, partitions, seed)
+    scores.insert(0, "total_distance", best.objective)
+    scores["starts_at_best"] = best.reached
+    notes = (*notes, *space.notes, *best.notes(ks), *estimated)
+    return KMedoids("kmedoids", space.rows, partitions, scores, notes, space, space, best.labels)
+
+
+def best_medoids(distances: np.ndarray, weights: np.ndarray, ks: list[int], restarts: int, seed: int) -> Best:
+    """The search alone, on a distance matrix. A row's label is its medoid."""
+    per_task = _WORK_PER_TASK // (distances.size * len(ks))
+    return best_of_starts(_start, (distances, weights), ks, restarts, per_task, seed, "k-medoids")
+
+
+def _start(*arguments: np.ndarray) -> np.ndarray:
+    return run_start(*arguments)

@@ -1,0 +1,1 @@
+"""Whether clusters beat noise, and survive resampling."""

@@ -1,0 +1,1 @@
+"""A first look for clusters: the self-organising map and Hopkins' statistic."""

@@ -1,0 +1,1 @@
+"""Indices that judge a partition, and choose k."""

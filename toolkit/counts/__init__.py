@@ -1,1 +1,0 @@
-"""Count regression and the comparison of actual with predicted."""

@@ -1,1 +1,0 @@
-"""Reading, checking and generating the tables of a study."""

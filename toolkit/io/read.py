@@ -1,0 +1,111 @@
+"""Reading a table from a file, as people save them."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Literal
+
+import pandas as pd
+from pydantic import ValidationError
+
+from toolkit.core.errors import InputError, listed, suggestion
+from toolkit.io import formats
+from toolkit.io.layout import column_names
+from toolkit.io.settings import ReadSettings
+from toolkit.io.table import Table
+
+
+def read_table(
+    path: str | Path,
+    *,
+    encoding: str | None = None,
+    separator: str | None = None,
+    decimal: Literal[".", ","] | None = None,
+    sheet: str | int | None = None,
+    header_row: int | None = None,
+    missing: Sequence[str | float] | None = None,
+    text: Sequence[str] = (),
+    numbers: Sequence[str] = (),
+    row_numbers: bool = False,
+) -> pd.DataFrame:
+    """Read a CSV, TSV, Excel, Stata, SPSS or Parquet file.
+
+    Titles, empty rows, totals and footnotes are left out. A column becomes numbers if every cell is a number
+    ("1,234.5", "1.234,5", "12%"), a yes or no, or a mark for a missing one. Identifiers stay text. A file that can be
+    read in two ways is refused, and the message names the argument that settles it.
+
+    encoding: of a text file, UTF-8 unless named.
+    separator, decimal, header_row: taken from the file unless given. Rows count from 1.
+    sheet: a name, or a position counted from 1; needed if several sheets hold tables.
+    missing: further marks for a missing value, such as -99.
+    text, numbers: columns to keep as text, and columns of codes such as "007" to read as numbers.
+    row_numbers: index the rows as a spreadsheet numbers them, instead of from 0.
+    """
+    given = {"encoding": encoding, "separator": separator, "decimal": decimal, "sheet": sheet, "header_row": header_row}
+    lists = {"missing": missing, "text": text, "numbers": numbers}
+    try:
+        settings = ReadSettings.model_validate(
+            given | {name: [value] if isinstance(value, str | int | float) else value for name, value in lists.items()}
+        )
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise InputError(f"{problem['loc'][0]} cannot be {problem['input']!r}. {problem['msg']}.") from None
+    table = open_table(Path(path), settings)
+    table.require_settings()
+    frame = pd.DataFrame({name: table.column(name) for name in table.cells.columns})
+    return frame if row_numbers else frame.reset_index(drop=True)
+
+
+def open_table(path: Path, settings: ReadSettings, fits: Callable[[list[str]], bool] = bool) -> Table:
+    """The table in a file. Among the sheets of a workbook, `fits` knows the wanted one by its column names."""
+    tables = open_tables(path, settings)
+    return tables[formats.choose_sheet({sheet: table.cells for sheet, table in tables.items()}, path.name, fits)]
+
+
+def open_tables(path: Path, settings: ReadSettings) -> dict[str, Table]:
+    """The tables in a file by sheet. A file without sheets has one, under ""."""
+    path = path.expanduser()
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name the file in it that holds the table.")
+    if not path.is_file():
+        known = (*formats.TEXT[:-1], *formats.WORKBOOKS, *formats.LABELLED, *formats.PARQUET)
+        nearby = [file.name for file in path.parent.glob("*") if file.suffix.lower() in known]
+        raise InputError(f"There is no file {path}. {suggestion(path.name, nearby) if nearby else 'Check the path.'}")
+    try:
+        return _tables(path, settings)
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # each format's library has its own errors for a damaged file
+        raise InputError(
+            f"{path.name} cannot be read as a {path.suffix} file ({error}). Close it in other programs, remove any "
+            "password, and save it again under the ending of its format."
+        ) from error
+
+
+def frame_table(frame: pd.DataFrame, name: str, settings: ReadSettings) -> Table:
+    """A table whose columns already have types: a DataFrame, or a file that stores them."""
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(f"{name} must be a DataFrame, not {type(frame).__name__}. Read a file with read_table.")
+    if frame.empty:
+        raise InputError(f"{name} has no rows of data. Export it again.")
+    return Table(name, frame.set_axis(column_names(frame.columns, name), axis=1), settings, ".")
+
+
+def _tables(path: Path, settings: ReadSettings) -> dict[str, Table]:
+    suffix = path.suffix.lower()
+    if suffix in formats.TEXT:
+        cells, separator = formats.read_delimited(path, settings)
+        return {"": Table(path.name, cells, settings, "." if separator == "," else None)}
+    if suffix in formats.WORKBOOKS:
+        sheets = formats.read_sheets(path, settings)
+        return {
+            sheet: Table(f"{path.name} (sheet {sheet})" if len(sheets) > 1 else path.name, cells, settings)
+            for sheet, cells in sheets.items()
+        }
+    if suffix in formats.LABELLED:
+        return {"": frame_table(formats.read_labelled(path, settings), path.name, settings)}
+    if suffix in formats.PARQUET:
+        return {"": frame_table(formats.read_parquet(path), path.name, settings)}
+    raise InputError(
+        f"{path.name} is not a kind of file that can be read. "
+        f"Save it as one of {listed(['.csv', '.tsv', '.xlsx', '.dta', '.sav', '.parquet'], 6)}."
+    )

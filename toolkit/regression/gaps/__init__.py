@@ -1,0 +1,1 @@
+"""Actual against predicted counts, cluster by cluster."""

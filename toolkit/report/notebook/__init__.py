@@ -1,1 +1,0 @@
-"""Notebooks: their conventions, how they run, and how their cells become HTML."""

@@ -1,0 +1,1 @@
+"""A page, its blocks and its controls."""

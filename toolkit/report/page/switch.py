@@ -1,0 +1,176 @@
+"""The one control: a widget in a live notebook, and radio buttons over ready-drawn panels everywhere else."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from itertools import product
+from math import prod
+from typing import Any
+
+from markupsafe import Markup
+
+from toolkit.core.display import heading, number
+from toolkit.core.errors import InputError, check_choice
+from toolkit.report.page.blocks import box, for_notebook, to_blocks
+
+MOST_PANELS = 1024
+
+Choice = tuple[int, ...]  # the position of the chosen option of each control
+
+
+@dataclass(frozen=True)
+class Control:
+    name: str
+    title: str
+    labels: tuple[str, ...]
+    values: tuple[Any, ...]
+    start: int = 0
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Switch:
+    draw: Callable[..., Any]
+    controls: tuple[Control, ...]
+    paired: bool = False  # lays the controls out in two columns
+
+    @property
+    def start(self) -> Choice:
+        return tuple(control.start for control in self.controls)
+
+    def starting_at(self, **values: Any) -> "Switch":
+        """The same switch, opening on these values and not on the first of each control."""
+        controls = {control.name: control for control in self.controls}
+        for name, value in values.items():
+            check_choice("control", name, controls)
+            check_choice(name, value, controls[name].values)
+            controls[name] = replace(controls[name], start=controls[name].values.index(value))
+        return replace(self, controls=tuple(controls.values()))
+
+    def panel(self, choice: Choice) -> list[Markup]:
+        """The blocks of one panel. Data that does not suit the choice gives a message; other errors are raised."""
+        import matplotlib.pyplot as plt
+
+        values = {control.name: control.values[i] for control, i in zip(self.controls, choice, strict=True)}
+        open_before = set(plt.get_fignums())
+        try:
+            try:
+                content = self.draw(**values)
+            except InputError as error:
+                content = box("note", str(error), title="Not available for this choice")
+            return to_blocks(content)
+        except Exception as error:
+            error.add_note(f"While drawing the panel for {self.describe(choice)}.")
+            raise
+        finally:
+            # A figure left open would turn up under the next cell.
+            for stray in set(plt.get_fignums()) - open_before:
+                plt.close(stray)
+
+    def describe(self, choice: Choice) -> str:
+        return ", ".join(f"{c.title}: {c.labels[i]}" for c, i in zip(self.controls, choice, strict=True))
+
+    def __html__(self) -> Markup:
+        """Every panel, behind radio buttons.
+
+        A form scopes the names of its buttons, and the rules look only at a block's own form. So nothing needs an id,
+        and any number of switches, even equal or nested ones, can share a page.
+        """
+        shown_for: dict[tuple[int, Markup], list[Choice]] = defaultdict(list)
+        choices = list(product(*(range(len(control.values)) for control in self.controls)))
+        for choice in choices:
+            for place, block in enumerate(self.panel(choice)):
+                shown_for[place, block].append(choice)
+        blocks = sorted(shown_for, key=lambda key: key[0])
+        rules = "".join(_rule(i, shown_for[key], len(choices)) for i, key in enumerate(blocks))
+        scope = "s" + sha256(rules.encode()).hexdigest()[:8]
+        return Markup(
+            '<div class="switch {}"><style>{}</style>\n<form class="controls{}" method="dialog">{}</form>\n{}</div>'
+        ).format(
+            scope,
+            Markup(rules.replace("SCOPE", scope)),
+            " paired" if self.paired else "",
+            Markup().join(_buttons(position, control) for position, control in enumerate(self.controls)),
+            Markup().join(
+                Markup('<div class="panel b{}">{}</div>\n').format(i, block) for i, (_, block) in enumerate(blocks)
+            ),
+        )
+
+    def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> dict[str, Any]:
+        try:
+            return self._views()
+        except NotImplementedError as error:  # IPython would take it to mean "no such view", and say nothing
+            raise RuntimeError(f"A panel failed with {error!r}.") from error
+
+    def _views(self) -> dict[str, Any]:
+        if not _reader_is_present():
+            return {"text/plain": repr(self), "text/html": for_notebook(self.__html__())}
+        from toolkit.report.page.widget import SwitchWidget
+
+        widget = SwitchWidget(self)
+        # A viewer with no kernel shows the panel that was drawn.
+        saved = Markup('<p class="caption">{}</p>').format(self.describe(self.start)) + widget.drawn(self.start)
+        return {**widget.view._repr_mimebundle_(), "text/plain": repr(self), "text/html": for_notebook(saved)}
+
+    def __repr__(self) -> str:
+        return f"Switch({', '.join(control.name for control in self.controls)})"
+
+
+def switch(draw: Callable[..., Any], /, **options: Iterable[Any] | Mapping[str, Any]) -> Switch:
+    """Controls over a view: ``switch(lambda k: means.plot(k), k=[2, 3, 4])``.
+
+    Each keyword is a control, with a list of values or a dict from label to value. `draw` takes one value of each and
+    returns a figure or its axes, a table, a result or text, or a list of these. A page holds a panel for every
+    combination, so keep them few.
+    """
+    if not callable(draw) or not options:
+        raise InputError("A switch needs a function and at least one control, as in switch(draw, k=[2, 3, 4]).")
+    controls = tuple(_control(name, values) for name, values in options.items())
+    if (panels := prod(len(control.values) for control in controls)) > MOST_PANELS:
+        raise InputError(
+            f"These controls make {panels:,} combinations, and a page can hold {MOST_PANELS:,}. "
+            "Offer fewer options, or use two switches."
+        )
+    return Switch(draw, controls)
+
+
+def _control(name: str, options: Any) -> Control:
+    # A set has no order that holds from one run to the next.
+    if isinstance(options, str | set | frozenset) or not isinstance(options, Iterable):
+        raise InputError(f"The options of {name} must be a list, or a dict from label to value, not {options!r}.")
+    if isinstance(options, Mapping):
+        labels, values = tuple(map(str, options)), tuple(options.values())
+    else:
+        values = tuple(options)
+        labels = tuple(map(_label, values))
+    if not values:
+        raise InputError(f"{name} has no options. Give it at least one.")
+    return Control(name, heading(name), labels, values)
+
+
+def _label(value: Any) -> str:
+    return heading(number(value) if isinstance(value, bool) else value)
+
+
+def _buttons(position: int, control: Control) -> Markup:
+    button = Markup('<label><input type="radio" name="c{0}" class="c{0}-{1}"{2}><span>{3}</span></label>')
+    buttons = (
+        button.format(position, i, " checked" if i == control.start else "", label)
+        for i, label in enumerate(control.labels)
+    )
+    return Markup("<fieldset><legend>{}</legend><div>{}</div></fieldset>").format(control.title, Markup().join(buttons))
+
+
+def _rule(block: int, choices: list[Choice], possible: int) -> str:
+    if len(choices) == possible:
+        return f".SCOPE>.b{block}{{display:block}}"
+    states = ("".join(f":has(.c{position}-{i}:checked)" for position, i in enumerate(choice)) for choice in choices)
+    return f".SCOPE>form:is({','.join(states)})~.b{block}{{display:block}}"
+
+
+def _reader_is_present() -> bool:
+    """Whether a person ran this cell. A tool that runs a notebook unattended tells the kernel to ask for no input."""
+    from IPython.core.getipython import get_ipython
+
+    shell: Any = get_ipython()
+    return hasattr(shell, "kernel") and shell.get_parent().get("content", {}).get("allow_stdin", False)

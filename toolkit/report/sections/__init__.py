@@ -1,0 +1,1 @@
+"""The parts of a report, one for each step of the study."""

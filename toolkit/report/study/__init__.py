@@ -1,1 +1,0 @@
-"""The report, tables and files of a whole study."""

@@ -1,0 +1,107 @@
+"""The cells of a notebook that has run, as the body of a page."""
+
+import ast
+import re
+from base64 import b64encode
+from collections.abc import Collection
+from itertools import groupby
+from pathlib import Path
+
+from IPython.lib.lexers import IPython3Lexer
+from markupsafe import Markup
+from nbformat import NotebookNode
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+
+from toolkit.core.errors import InputError
+from toolkit.report.page.blocks import box, folded, from_notebook
+from toolkit.teaching.export.markdown import headings, markdown_html, self_contained
+from toolkit.teaching.export.run import error_text, plain_output, where
+from toolkit.teaching.export.solutions import runs
+
+# What is left of a plotting call that ends a cell: a list of lines, an array of axes, the bars of a histogram.
+_PLOT_REMAINS = re.compile(r"<(Axes\w*[:>]|matplotlib\.|\w+Container object|a list of \d+ )|^\W*Text\(")
+_PROGRESS_BAR = re.compile(r"\d+%\|")
+_WIDGET = "application/vnd.jupyter.widget-view+json"
+
+
+def body_html(notebook: NotebookNode, path: Path, pages: Collection[str]) -> Markup:
+    """`pages` names the notebooks that are exported with this one."""
+
+    def cell_html(cell: NotebookNode) -> Markup:
+        try:
+            if cell.cell_type == "markdown":
+                return self_contained(markdown_html(cell.source), path.parent, cell.get("attachments", {}), pages)
+            return _code_html(cell) if cell.cell_type == "code" and cell.source.strip() else Markup()
+        except InputError as error:
+            raise InputError(f"{where(path, cell)}: {error}") from error
+
+    parts = []
+    for is_solution, cells in runs(notebook):
+        if is_solution:
+            solution = Markup('<details class="solution"><summary>{}</summary>\n{}</details>')
+            parts.append(
+                solution.format(headings(cells[0].source)[0].text, Markup("\n").join(map(cell_html, cells[1:])))
+            )
+        else:
+            parts += map(cell_html, cells)
+    return Markup("\n").join(parts)
+
+
+def _code_html(cell: NotebookNode) -> Markup:
+    outputs: list[Markup] = []
+    for stream, group in groupby(cell.outputs, lambda output: output.get("name")):
+        run = list(group)
+        outputs += [_stream_html("".join(output.text for output in run))] if stream else map(_output_html, run)
+    code = Markup('<pre class="code" tabindex="0"><code>{}</code></pre>').format(
+        Markup(highlight(cell.source, IPython3Lexer(), HtmlFormatter(nowrap=True)).rstrip())
+    )
+    if _only_says(cell.source):
+        code = Markup()
+    elif cell.metadata.get("jupyter", {}).get("source_hidden"):
+        code = folded("Code", code)
+    return Markup("\n").join([code, *outputs])
+
+
+def _only_says(source: str) -> bool:
+    """A cell of nothing but tk.say is prose, so a page leaves out its code."""
+    try:
+        statements = ast.parse(source).body
+    except SyntaxError:  # IPython's own syntax
+        return False
+    return bool(statements) and all(
+        isinstance(statement, ast.Expr)
+        and isinstance(statement.value, ast.Call)
+        and ast.unparse(statement.value.func) in ("tk.say", "toolkit.say")
+        for statement in statements
+    )
+
+
+def _stream_html(text: str) -> Markup:
+    lines = (line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n"))
+    return _printed("\n".join(line for line in lines if not _PROGRESS_BAR.search(line)))
+
+
+def _output_html(output: NotebookNode) -> Markup:
+    if output.output_type == "error":
+        return _printed(error_text(output))
+    data = output.data
+    if _WIDGET in data:
+        return box("note", "This control needs a running notebook. One made with tk.switch works in a page too.")
+    if "text/html" in data:
+        return from_notebook(data["text/html"])
+    for kind in ("image/svg+xml", "image/png", "image/jpeg", "image/gif"):
+        if kind in data:
+            encoded = b64encode(data[kind].encode()).decode() if kind == "image/svg+xml" else data[kind].strip()
+            alt = output.metadata.get(kind, {}).get("alt") or "A picture made by the code above"
+            return Markup('<img class="plot" alt="{}" src="data:{};base64,{}">').format(alt, kind, encoded)
+    for kind in ("text/markdown", "text/latex"):
+        if kind in data:
+            return markdown_html(data[kind])
+    text = data.get("text/plain", "")
+    return Markup() if _PLOT_REMAINS.search(text) else _printed(text)
+
+
+def _printed(text: str) -> Markup:
+    text = plain_output(text).strip("\n")
+    return Markup('<pre class="printed" tabindex="0">{}</pre>').format(text) if text.strip() else Markup()

@@ -1,0 +1,1 @@
+"""Columns and expressions of them, which are parsed and never run."""
