@@ -1,0 +1,47 @@
+"""What kind of values a column holds. Every step asks here, so that none can read a column differently."""
+
+from typing import Literal, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+ColumnKind: TypeAlias = Literal["numeric", "binary", "ordinal", "nominal", "other"]
+
+NUMBER_KINDS: tuple[ColumnKind, ...] = ("numeric", "binary")
+CATEGORY_KINDS: tuple[ColumnKind, ...] = ("ordinal", "nominal")
+
+
+def column_kind(column: pd.Series) -> ColumnKind:
+    """The kind of a column's known values.
+
+    "binary" is 0 and 1, or booleans; "ordinal" an ordered categorical; "nominal" text or any other categorical.
+    "other" is dates, or numbers mixed with text, which would be wrong as names: each would differ equally from the rest.
+    """
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return "ordinal" if column.dtype.ordered else "nominal"
+    held = pd.api.types.infer_dtype(column)
+    if held in ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"):
+        values = column.to_numpy(dtype=float, na_value=np.nan)
+        return "binary" if ((values == 0) | (values == 1) | np.isnan(values)).all() else "numeric"
+    return "nominal" if held == "string" else "other"
+
+
+def holds_numbers(column: pd.Series) -> bool:
+    """Whether the column is numeric or 0/1."""
+    return pd.api.types.is_numeric_dtype(column) or column_kind(column) in NUMBER_KINDS
+
+
+def categories_of(column: pd.Series) -> pd.Index | None:
+    """The categories in order, declared ones included though no row has them; None for a column of numbers."""
+    return None if holds_numbers(column) else pd.Categorical(column).categories
+
+
+def is_constant(values: np.ndarray, axis: int = 0) -> np.ndarray:
+    """Allows for rounding: scaling would blow the gap between 0.1 + 0.2 and 0.3 up to a whole standard deviation."""
+    return np.ptp(values, axis=axis) <= 4 * np.finfo(float).eps * np.abs(values).max(axis=axis)
+
+
+def tie_share(counts: np.ndarray) -> float:
+    """The share of pairs of rows that have the same value, given how many rows have each value."""
+    rows = counts.sum()
+    return float(np.sum(counts * (counts - 1.0)) / (rows * (rows - 1.0)))
