@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from toolkit.boards.load import load_boards
-from toolkit.io.settings import DataSettings
+from toolkit.boards.settings import DataSettings
 
 FIRMS, SEATS_EACH, DIRECTORS = 250_000, 8, 1_500_000
 

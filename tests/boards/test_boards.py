@@ -5,7 +5,7 @@ from pandas.testing import assert_frame_equal
 
 import toolkit as tk
 from toolkit.boards.load import check_report, load_boards
-from toolkit.io.settings import DataSettings
+from toolkit.boards.settings import DataSettings
 
 SEATS = """director_id,firm_id,role,age
 a,007,Chair,60
@@ -153,3 +153,10 @@ def test_a_column_of_yeses_and_blanks_costs_no_seats(load):
         load(seats, regressors=["female"], samples={})
     boards = load(seats, data={"blank_is_no": ["female"]}, regressors=["female"], samples={})
     assert boards.seats["female"].tolist() == [1, 0]
+
+
+def test_the_default_samples_are_those_that_the_columns_allow(load):
+    boards = load("director_id,firm_id,Executive\na,12,1\nb,12,0\n", regressors=[], samples=None)
+    assert boards.sample_rules == {"all": {}, "outside": {"executive": 0}}
+    assert boards.sample_columns == ("executive",)
+    assert boards.dataset.people[boards.samples["outside"]].tolist() == ["b"]

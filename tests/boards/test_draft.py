@@ -8,7 +8,7 @@ import toolkit as tk
 from toolkit.boards.draft.study_file import draft_study
 from toolkit.boards.features import choose_columns
 from toolkit.boards.load import load_boards
-from toolkit.io.settings import DataSettings
+from toolkit.boards.settings import DataSettings
 
 
 @pytest.fixture

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-from toolkit.boards.join import Seats, year_columns, years_of
+from toolkit.boards.dataset import DIRECTOR, DIRECTORSHIPS, FIRM
+from toolkit.boards.join import Joined, year_columns, years_of
 from toolkit.core.display import number
 from toolkit.core.errors import listed
 from toolkit.io import cells
@@ -18,10 +19,10 @@ RARE_SHARE = 0.05  # of firms: a rarer 0/1 feature is over four standard deviati
 FEW_SEATS = 10  # a coefficient that rests on fewer cannot be trusted
 MISSING_CODES = (-9999, -999, -99, -9, 999, 9999)
 
-Finding = tuple[str, str]  # the check, and what it found
+Remark = tuple[str, str]  # the check, and what it found
 
 
-def findings(seats: Seats, complete: np.ndarray, features: list[Term], terms: list[Term]) -> list[Finding]:
+def findings(seats: Joined, complete: np.ndarray, features: list[Term], terms: list[Term]) -> list[Remark]:
     """`terms` includes `features`. `complete` marks the seats that the study keeps."""
     terms = list(dict.fromkeys(terms))
     columns = list(dict.fromkeys(term.column for term in terms))
@@ -36,7 +37,7 @@ def findings(seats: Seats, complete: np.ndarray, features: list[Term], terms: li
     ]
 
 
-def left_out(seats: Seats, lacking: pd.DataFrame) -> Iterator[Finding]:
+def left_out(seats: Joined, lacking: pd.DataFrame) -> Iterator[Remark]:
     for name, rows in lacking.items():
         if rows.any():
             yield "Left out", f"Seats that lack {name!r}: {rows.sum():,} ({seats.place(str(name), rows.to_numpy())})."
@@ -51,7 +52,7 @@ def uneven(values: pd.Series, groups: np.ndarray) -> np.ndarray:
     return np.bincount(groups[known & (codes != some[groups])], minlength=len(some)) > 0
 
 
-def left_to_first_row(seats: Seats, column: str) -> np.ndarray:
+def left_to_first_row(seats: Joined, column: str) -> np.ndarray:
     """The seats that lack a value which one other seat of their firm has, if that is the table's habit."""
     known = seats.frame[column].notna().to_numpy()
     gaps = ~known & (np.bincount(seats.firms, known) == 1)[seats.firms]
@@ -67,7 +68,7 @@ def is_firm_level(values: pd.Series, firms: np.ndarray) -> bool:
     return bool(differing <= 0.25 * by_chance)
 
 
-def _uneven_firms(seats: Seats, columns: list[str], features: set[str]) -> Iterator[Finding]:
+def _uneven_firms(seats: Joined, columns: list[str], features: set[str]) -> Iterator[Remark]:
     for name in columns:
         if name not in seats.tables[0].cells:
             continue
@@ -76,7 +77,7 @@ def _uneven_firms(seats: Seats, columns: list[str], features: set[str]) -> Itera
         if (differing := uneven(seats.frame[name], seats.firms)).any():
             rows = differing[seats.firms]
             first = seats.firms == seats.firms[rows][0]
-            firms = seats.frame["firm_id"][rows].unique()
+            firms = seats.frame[FIRM][rows].unique()
             effect = " Its seats are clustered by their own values." if name in features else ""
             yield (
                 "Firm values that differ between one firm's seats",
@@ -87,8 +88,8 @@ def _uneven_firms(seats: Seats, columns: list[str], features: set[str]) -> Itera
             )
 
 
-def _similar_identifiers(seats: Seats) -> Iterator[Finding]:
-    for column, kind in (("director_id", "directors"), ("firm_id", "firms")):
+def _similar_identifiers(seats: Joined) -> Iterator[Remark]:
+    for column, kind in ((DIRECTOR, "directors"), (FIRM, "firms")):
         ids = pd.Series(seats.frame[column].unique())
         keys = (
             ids.str.lower()
@@ -112,14 +113,12 @@ def _similar_identifiers(seats: Seats) -> Iterator[Finding]:
             )
 
 
-def _implausible_counts(seats: Seats) -> Iterator[Finding]:
+def _implausible_counts(seats: Joined) -> Iterator[Remark]:
     frame, check = seats.frame, "Implausible numbers of seats"
-    counts, counted = frame["directorships"], np.bincount(seats.directors)[seats.directors]
-    busiest = frame[["director_id", "directorships"]][(counts > MANY_SEATS).to_numpy()]
+    counts, counted = frame[DIRECTORSHIPS], np.bincount(seats.directors)[seats.directors]
+    busiest = frame[[DIRECTOR, DIRECTORSHIPS]][(counts > MANY_SEATS).to_numpy()]
     if len(busiest):
-        ranked = busiest.sort_values(["directorships", "director_id"], ascending=[False, True]).drop_duplicates(
-            "director_id"
-        )
+        ranked = busiest.sort_values([DIRECTORSHIPS, DIRECTOR], ascending=[False, True]).drop_duplicates(DIRECTOR)
         yield (
             check,
             f"Directors with more than {MANY_SEATS} seats: "
@@ -131,10 +130,10 @@ def _implausible_counts(seats: Seats) -> Iterator[Finding]:
     if (below := (counts < counted).to_numpy()).any():
         yield (
             check,
-            f"The given count is below the director's seats in the table ({seats.place('directorships', below)}).",
+            f"The given count is below the director's seats in the table ({seats.place(DIRECTORSHIPS, below)}).",
         )
     if (varying := uneven(counts, seats.directors)[seats.directors]).any():
-        yield check, f"The given count differs between one director's seats ({seats.place('directorships', varying)})."
+        yield check, f"The given count differs between one director's seats ({seats.place(DIRECTORSHIPS, varying)})."
     if "directorships (file)" in frame and not np.array_equal(frame["directorships (file)"], counts):
         yield (
             check,
@@ -143,7 +142,7 @@ def _implausible_counts(seats: Seats) -> Iterator[Finding]:
         )
 
 
-def _years(seats: Seats) -> Iterator[Finding]:
+def _years(seats: Joined) -> Iterator[Remark]:
     for name in year_columns(seats.tables[0]):
         years = years_of(seats.tables[0], name)
         if years.nunique() > 1:
@@ -154,7 +153,7 @@ def _years(seats: Seats) -> Iterator[Finding]:
             )
 
 
-def _odd_values(seats: Seats, name: str) -> Iterator[Finding]:
+def _odd_values(seats: Joined, name: str) -> Iterator[Remark]:
     column = seats.frame[name]
     if not is_numeric_dtype(column):
         return
@@ -175,7 +174,7 @@ def missing_codes(column: pd.Series) -> Iterator[int]:
                 yield code
 
 
-def _distribution(seats: Seats, complete: np.ndarray, term: Term, is_feature: bool) -> Iterator[Finding]:
+def _distribution(seats: Joined, complete: np.ndarray, term: Term, is_feature: bool) -> Iterator[Remark]:
     values = term.values(seats.frame[[term.column]][complete])
     counts = values.value_counts()
     counts = counts[counts > 0]

@@ -46,8 +46,9 @@ class Roles:
         return [column for column in (self.person, self.firm, self.period) if column]
 
 
-BOARD_ROLES = Roles("director_id", "firm_id", None, "directorships", Nouns("seat", "director", "firm", "year"))
-PANEL_ROLES = replace(BOARD_ROLES, period="year", nouns=replace(BOARD_ROLES.nouns, row="seat-year"))
+DIRECTOR, FIRM, YEAR, DIRECTORSHIPS = "director_id", "firm_id", "year", "directorships"
+BOARD_ROLES = Roles(DIRECTOR, FIRM, None, DIRECTORSHIPS, Nouns("seat", "director", "firm", "year"))
+PANEL_ROLES = replace(BOARD_ROLES, period=YEAR, nouns=replace(BOARD_ROLES.nouns, row="seat-year"))
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,21 +5,22 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from toolkit.boards.dataset import DIRECTOR, DIRECTORSHIPS, FIRM
 from toolkit.boards.identifiers import firm_positions, identifiers, others
+from toolkit.boards.settings import DataSettings
 from toolkit.boards.variables import Use, read_variable
 from toolkit.core.errors import InputError, listed
 from toolkit.io import cells
 from toolkit.io.limits import check_size
 from toolkit.io.names import find_column, words
-from toolkit.io.settings import DataSettings
 from toolkit.io.spelling import setting
 from toolkit.io.table import Distinct, Table
 
-FIXED = ("director_id", "firm_id", "directorships")
+FIXED = (DIRECTOR, FIRM, DIRECTORSHIPS)
 
 
 @dataclass(frozen=True, eq=False)
-class Seats:
+class Joined:
     """Seats in order of firm and director, before any is left out for a missing value."""
 
     frame: pd.DataFrame  # indexed by the rows of the seats file
@@ -41,7 +42,7 @@ class Seats:
         return f"{self.tables[0 if own else -1].name}, row {listed(ordered)}"
 
 
-def join_tables(source: DataSettings, tables: list[Table], uses: dict[str, Use]) -> Seats:
+def join_tables(source: DataSettings, tables: list[Table], uses: dict[str, Use]) -> Joined:
     """`tables` is the seats table, then the firms table if there is one."""
     notes: list[tuple[str, str]] = []
     for option, names in (("text", source.text), ("numbers", source.numbers), ("blank_is_no", source.blank_is_no)):
@@ -93,9 +94,7 @@ def join_tables(source: DataSettings, tables: list[Table], uses: dict[str, Use])
     steps[f"In {source.year}" if steps else "In the file"] = _count(directors, firm_codes)
     seat_keys = firm_codes.astype(np.int64) * (directors.max() + 1) + directors
     _, order = np.unique(seat_keys, return_index=True)
-    frame = pd.DataFrame(
-        {"director_id": director_ids, "firm_id": firm_ids, "directorships": 0 if given is None else given}
-    )
+    frame = pd.DataFrame({DIRECTOR: director_ids, FIRM: firm_ids, DIRECTORSHIPS: 0 if given is None else given})
     for name, column in columns.items():
         if name in (director_column, firm_column) and find_column(name, FIXED) and name not in uses:
             continue
@@ -104,12 +103,12 @@ def join_tables(source: DataSettings, tables: list[Table], uses: dict[str, Use])
         elif name not in (director_column, firm_column, source.directorships):
             frame[f"{name} (file)"] = column.array
     if len(order) < len(frame):
-        _merge_repeats(frame, seat_keys, [*uses, "directorships"], source, seats)
+        _merge_repeats(frame, seat_keys, [*uses, DIRECTORSHIPS], source, seats)
         steps["Without repeats"] = _count(directors[order], firm_codes[order])
     frame, directors = frame.iloc[order], directors[order]
     if given is None:
-        frame["directorships"] = np.bincount(directors)[directors]
-    return Seats(frame, directors, firm_codes[order], tables, firm_rows[order], steps, notes)
+        frame[DIRECTORSHIPS] = np.bincount(directors)[directors]
+    return Joined(frame, directors, firm_codes[order], tables, firm_rows[order], steps, notes)
 
 
 def year_columns(table: Table) -> list[str]:
@@ -220,7 +219,7 @@ def _merge_repeats(frame: pd.DataFrame, keys: np.ndarray, used: list[str], sourc
                 f"such as year = {years_of(seats, dated[0]).max():.0f}."
             )
         seats.refuse(
-            f"the seat of director {frame['director_id'].iloc[at]!r} at firm {frame['firm_id'].iloc[at]!r} is "
+            f"the seat of director {frame[DIRECTOR].iloc[at]!r} at firm {frame[FIRM].iloc[at]!r} is "
             "repeated, "
             f"in row {listed(frame.index[keys == keys[at]])}"
             f"{others(len(np.unique(keys[repeated])) - 1, 'seats')}. {remedy}"

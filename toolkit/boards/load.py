@@ -4,14 +4,17 @@ import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from toolkit.boards import audit
-from toolkit.boards.join import FIXED, Seats, join_tables
+from toolkit.boards.dataset import BOARD_ROLES, DIRECTORSHIPS, Dataset
+from toolkit.boards.join import FIXED, Joined, join_tables
+from toolkit.boards.settings import DataSettings
 from toolkit.boards.variables import Use, in_sample
 from toolkit.core.display import counted, formatted
 from toolkit.core.errors import InputError, listed
@@ -19,24 +22,70 @@ from toolkit.core.results import Result
 from toolkit.io.limits import check_size
 from toolkit.io.names import find_column, folded
 from toolkit.io.read import frame_table, open_table
-from toolkit.io.settings import DataSettings, ReadSettings
+from toolkit.io.settings import ReadSettings
 from toolkit.io.table import Table
 from toolkit.terms.term import Term, parse_term
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 COMPLETE = "With every variable"
+THESIS_SAMPLES: dict[str, dict[str, Any]] = {"all": {}, "outside": {"executive": 0}, "independent": {"independent": 1}}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Boards(Result):
-    """The seats that have every variable of a study, and an account of how they were arrived at."""
+    """The seats that have every variable of a study, and an account of how they were arrived at.
 
-    seats: pd.DataFrame  # by firm and director: director_id, firm_id, directorships, then the tables' columns
-    samples: dict[str, np.ndarray]  # (seats,) booleans
-    construction: pd.DataFrame  # by step: seats, directors, firms
-    missing: pd.Series  # by variable: the seats that lack it
-    findings: pd.DataFrame  # check, detail
-    hashes: dict[str, str]  # SHA-256 by file name
-    uneven_features: tuple[str, ...]  # the features that differ between the seats of some firm
+    Attributes
+    ----------
+    dataset : Dataset
+        The seats in order of firm and director, with the roles of their columns.
+    samples : dict of str to ndarray
+        For each sample, (seats,) booleans.
+    sample_rules : dict
+        The rule that picked each sample.
+    sample_columns : tuple of str
+        The columns that those rules read.
+    construction : DataFrame
+        Seats, directors and firms after each step. It is also `table`.
+    missing : Series
+        By variable, the seats that lack it.
+    findings : DataFrame
+        The audit's remarks: `check` and `detail`.
+    hashes : dict of str to str
+        SHA-256 by file name.
+    uneven_features : tuple of str
+        The features that differ between the seats of some firm.
+
+    Examples
+    --------
+    >>> import toolkit as tk
+    >>> boards = tk.open_study(cache=False).boards
+    >>> list(boards.samples)
+    ['all', 'outside', 'independent']
+    >>> int(boards.table.loc["In the file", "firms"])
+    700
+    """
+
+    dataset: Dataset
+    samples: dict[str, np.ndarray]
+    sample_rules: dict[str, Any]
+    sample_columns: tuple[str, ...]
+    construction: pd.DataFrame
+    missing: pd.Series
+    findings: pd.DataFrame
+    hashes: dict[str, str]
+    uneven_features: tuple[str, ...]
+
+    @property
+    def seats(self) -> pd.DataFrame:
+        """The identifiers and directorships, then the tables' own columns."""
+        return self.dataset.frame
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        return self.construction
 
     def summary(self, label: Callable[[str], str] = str) -> str:
         """`label` gives the words for a column."""
@@ -52,8 +101,11 @@ class Boards(Result):
             )
         return text
 
-    def overview(self) -> pd.DataFrame:
-        return self.construction
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """The seats that are left after each step."""
+        from toolkit.plot.boards import count_bars
+
+        return count_bars(self.construction["seats"], "Seats after each step", "Seats", ax)
 
 
 def load_boards(
@@ -62,17 +114,24 @@ def load_boards(
     *,
     features: Sequence[str],
     regressors: Sequence[str],
-    samples: Mapping[str, Mapping[str, Any]],
+    samples: Mapping[str, Mapping[str, Any]] | None = None,
     text_features: bool = False,
     seats: pd.DataFrame | None = None,
     firms: pd.DataFrame | None = None,
 ) -> Boards:
     """Read the tables that `source` names in `folder`, or take them as DataFrames.
 
-    `features` and `regressors` are terms. Each sample maps columns to a value or a list of values. A column that the
-    study spells in another case or spacing than its file takes the study's spelling.
+    `features` and `regressors` are terms. Each sample maps columns to a value or a list of values; without any, the
+    study has those of the thesis's samples that the columns allow. A column that the study spells in another case or
+    spacing than its file takes the study's spelling.
     """
     tables, hashes = _open(source, Path(folder), seats, firms)
+    if samples is None:
+        samples = {
+            name: rule
+            for name, rule in THESIS_SAMPLES.items()
+            if all(any(table.find(column) for table in tables) for column in rule)
+        }
     tables = _respelled(tables, [*features, *regressors, *(column for rule in samples.values() for column in rule)])
     feature_terms = [_term(text, "feature", tables, source) for text in features]
     terms = [*feature_terms, *(_term(text, "regressor", tables, source) for text in regressors)]
@@ -93,7 +152,7 @@ def load_boards(
 
     joined = join_tables(source, tables, uses)
     everyone = joined.frame
-    lacking = everyone[list(dict.fromkeys([*uses, *(["directorships"] if source.directorships else [])]))].isna()
+    lacking = everyone[list(dict.fromkeys([*uses, *([DIRECTORSHIPS] if source.directorships else [])]))].isna()
     missing = lacking.sum().astype(int).rename("seats").rename_axis("variable")
     complete = ~lacking.any(axis=1).to_numpy()
     for term in feature_terms:
@@ -107,11 +166,13 @@ def load_boards(
     chosen = {name: _sample(name, rule, everyone, complete, tables[0]) for name, rule in rules.items()}
     steps = joined.steps | {COMPLETE: joined.count(complete)}
     steps |= {f"Sample: {name}": joined.count(rows) for name, rows in chosen.items()}
-    kept = everyone[complete].reset_index(drop=True).astype({"directorships": np.int64})
+    kept = everyone[complete].reset_index(drop=True).astype({DIRECTORSHIPS: np.int64})
     findings = [*audit.left_out(joined, lacking), *audit.findings(joined, complete, feature_terms, terms)]
     return Boards(
-        seats=kept,
+        dataset=Dataset(kept, BOARD_ROLES),
         samples={name: rows[complete] for name, rows in chosen.items()},
+        sample_rules={name: dict(rule) for name, rule in samples.items()},
+        sample_columns=tuple(sorted({column for rule in rules.values() for column in rule})),
         construction=pd.DataFrame.from_dict(steps, "index", columns=["seats", "directors", "firms"]).rename_axis(
             "step"
         ),
@@ -207,12 +268,12 @@ def _term(text: str, role: str, tables: list[Table], source: DataSettings) -> Te
         raise InputError(
             f"The {role} {text!r} is not in {' or '.join(table.name for table in tables)}. {error}"
         ) from None
-    if folded(term.column) in ("directorships", folded(source.directorships or "")):
+    if folded(term.column) in (DIRECTORSHIPS, folded(source.directorships or "")):
         raise InputError(f"The {role} {text!r} is the number of directorships, which the study explains. Take it out.")
     return term
 
 
-def _refuse_first_rows_only(seats: Seats, column: str) -> None:
+def _refuse_first_rows_only(seats: Joined, column: str) -> None:
     """A sheet typed by hand often gives a firm's values once, which would cost every other seat on its board."""
     if (gaps := audit.left_to_first_row(seats, column)).any():
         raise InputError(

@@ -110,9 +110,10 @@ def _categories(table: Table, column: pd.Series, use: Use, numeric: bool) -> pd.
         refuse_stray_text(
             column, "a mark for a missing value can be named under missing", decimal=table.settings.decimal
         )
+        by_gower = _BY_GOWER if use.terms and plain else ""
         raise InputError(
             f"Column {name!r} must hold numbers, but has {distinct.cite(present & ~cells.is_number(distinct.text))}. "
-            f"Recode it as numbers or as 0 and 1, or take it out of the study.{_BY_GOWER * bool(use.terms and plain)}"
+            f"Recode it as numbers or as 0 and 1, or take it out of the study.{by_gower}"
         )
     if guessed and not names_identifier(name):
         refuse_stray_text(

@@ -12,14 +12,16 @@ from typing import Any
 import pandas as pd
 
 from toolkit.boards.audit import evening_transform, is_firm_level, left_to_first_row, uneven
+from toolkit.boards.dataset import DIRECTORSHIPS
 from toolkit.boards.draft.guess import find_identifiers, firms_key, leaks_outcome, role_samples
 from toolkit.boards.features import kind_of, why_unusable
-from toolkit.boards.join import FIXED, Seats, join_tables, year_columns, years_of
+from toolkit.boards.join import FIXED, Joined, join_tables, year_columns, years_of
+from toolkit.boards.settings import DataSettings
 from toolkit.boards.variables import Use, only_yeses, read_variable
 from toolkit.core.display import heading
 from toolkit.core.errors import InputError, listed
 from toolkit.io.read import open_tables
-from toolkit.io.settings import DataSettings, ReadSettings
+from toolkit.io.settings import ReadSettings
 from toolkit.io.spelling import spelled_as_options
 from toolkit.io.table import Table
 from toolkit.terms.term import CATEGORY, Term
@@ -111,7 +113,7 @@ def _last_full_year(firms_by_year: pd.Series) -> int:
     return int(firms_by_year.index[firms_by_year >= 0.8 * firms_by_year.max()].max())
 
 
-def _choose_terms(seats: Seats, source: DataSettings) -> tuple[_Terms, pd.DataFrame]:
+def _choose_terms(seats: Joined, source: DataSettings) -> tuple[_Terms, pd.DataFrame]:
     """The terms, and the columns from which samples may be picked."""
     frame, terms, usable = seats.frame, _Terms(), {}
     settled = {
@@ -158,10 +160,10 @@ def _choose_terms(seats: Seats, source: DataSettings) -> tuple[_Terms, pd.DataFr
     return terms, pd.DataFrame(usable)
 
 
-def _why_not(name: str, seats: Seats, source: DataSettings) -> str | None:
+def _why_not(name: str, seats: Joined, source: DataSettings) -> str | None:
     frame = seats.frame
     table = next(table for table in seats.tables if name in table.cells)
-    if name == "directorships":
+    if name == DIRECTORSHIPS:
         return _LEAK
     if f"{name} (firm)" in frame:
         return "both tables have it, with different values; rename one"
@@ -176,7 +178,7 @@ def _why_not(name: str, seats: Seats, source: DataSettings) -> str | None:
             column = read_variable(table, name, Use((term,)))
     except InputError as error:
         return str(error).removeprefix(f"{table.name}: ")
-    if leaks_outcome(frame[name], frame["directorships"]):
+    if leaks_outcome(frame[name], frame[DIRECTORSHIPS]):
         return _LEAK
     if table is seats.tables[0] and len(table.cells) > len(frame):
         ids = [table.cells[table.require(column, "the study")] for column in (source.director_id, source.firm_id)]
