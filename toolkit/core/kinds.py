@@ -15,7 +15,7 @@ def column_kind(column: pd.Series) -> ColumnKind:
     """The kind of a column's known values.
 
     "binary" is 0 and 1, or booleans; "ordinal" an ordered categorical; "nominal" text or any other categorical.
-    "other" is dates, or numbers mixed with text, which would be wrong as names: each would differ equally from the rest.
+    "other" is dates, or numbers mixed with text: as names, each of those would differ equally from all the rest.
     """
     if isinstance(column.dtype, pd.CategoricalDtype):
         return "ordinal" if column.dtype.ordered else "nominal"
