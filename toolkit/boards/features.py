@@ -1,7 +1,8 @@
 """Which columns of any table describe its rows, and as what."""
 
 from dataclasses import dataclass
-from typing import Literal
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype, is_timed
 
 from toolkit.boards.variables import only_yeses
 from toolkit.core.errors import InputError, listed
+from toolkit.core.kinds import ColumnKind, column_kind
 from toolkit.core.results import Result
 from toolkit.core.rows import as_frame
 from toolkit.io import cells
@@ -16,17 +18,30 @@ from toolkit.io.names import names_identifier, words
 from toolkit.io.spelling import setting
 from toolkit.io.table import Distinct, refuse_stray_text
 
-Kind = Literal["numeric", "binary", "nominal"]
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 IDENTIFIER = "identifier"
 MOST_CATEGORIES = 50
-_KIND_WORDS = {"numeric": "numeric", "binary": "0/1", "nominal": "nominal"}
 _ROW_NUMBER_NAMES = {"", "no", "nr", "n", "sn", "row", "rownames", "index", "obs", "case", "column1", "unnamed0"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Columns(Result):
-    kinds: dict[str, Kind]  # the columns that are used
-    left_out: dict[str, str]  # the others, each with the reason
+    """The columns of a table that are clustered on, and those that are not.
+
+    Attributes
+    ----------
+    kinds : dict
+        The kind of each column that is used.
+    left_out : dict of str to str
+        The others, each with the reason.
+    table : DataFrame
+        By column, its `use`.
+    """
+
+    kinds: dict[str, ColumnKind]
+    left_out: dict[str, str]
 
     @property
     def used(self) -> list[str]:
@@ -37,10 +52,17 @@ class Columns(Result):
         reasons = listed((f"{name} ({reason})" for name, reason in self.left_out.items()), 20)
         return f"{text} Left out: {reasons}." if reasons else text
 
-    def overview(self) -> pd.DataFrame:
-        uses = {name: _KIND_WORDS[kind] for name, kind in self.kinds.items()}
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        uses: dict[str, str] = {name: "0/1" if kind == "binary" else kind for name, kind in self.kinds.items()}
         uses |= {name: f"left out: {reason}" for name, reason in self.left_out.items()}
         return pd.DataFrame({"use": uses}).rename_axis("column")
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """The number of columns of each use."""
+        from toolkit.plot.boards import count_bars
+
+        return count_bars(self.table["use"].value_counts(), "Columns by their use", "Columns", ax)
 
 
 def choose_columns(table: pd.DataFrame) -> Columns:
@@ -54,17 +76,11 @@ def choose_columns(table: pd.DataFrame) -> Columns:
         if reason := why_unusable(column):
             left_out[name] = reason
         else:
-            kinds[name] = kind_of(column)
+            kinds[name] = column_kind(column)
     if not kinds:
         reasons = listed((f"{name} ({reason})" for name, reason in left_out.items()), 10)
         raise InputError(f"No column can be clustered: {reasons}. Add columns of numbers or of a few categories.")
     return Columns(kinds, left_out)
-
-
-def kind_of(column: pd.Series) -> Kind:
-    if not is_numeric_dtype(column):
-        return "nominal"
-    return "binary" if column.dropna().isin([0, 1]).all() else "numeric"
 
 
 def why_unusable(column: pd.Series) -> str | None:
@@ -105,3 +121,6 @@ def _why_not_numbers(name: str, values: pd.Series) -> str | None:
         return "date"
     counts_rows = (np.diff(values) == 1).all() and (len(values) > 20 or "".join(words(name)) in _ROW_NUMBER_NAMES)
     return IDENTIFIER if counts_rows or names_identifier(name) else None
+
+
+kind_of = column_kind

@@ -33,12 +33,44 @@ def read_table(
     ("1,234.5", "1.234,5", "12%"), a yes or no, or a mark for a missing one. Identifiers stay text. A file that can be
     read in two ways is refused, and the message names the argument that settles it.
 
-    encoding: of a text file, UTF-8 unless named.
-    separator, decimal, header_row: taken from the file unless given. Rows count from 1.
-    sheet: a name, or a position counted from 1; needed if several sheets hold tables.
-    missing: further marks for a missing value, such as -99.
-    text, numbers: columns to keep as text, and columns of codes such as "007" to read as numbers.
-    row_numbers: index the rows as a spreadsheet numbers them, instead of from 0.
+    Parameters
+    ----------
+    path : str or Path
+        The file. Its ending names its format.
+    encoding : str, optional
+        Of a text file; UTF-8 unless named.
+    separator : str, optional
+        Between the cells of a text file. Taken from the file unless given, as are the next two.
+    decimal : {".", ","}, optional
+        The decimal mark.
+    header_row : int, optional
+        The row of column names, counted from 1.
+    sheet : str or int, optional
+        A name, or a position counted from 1. Needed if several sheets hold tables.
+    missing : list, optional
+        Further marks for a missing value, such as -99.
+    text : list of str
+        Columns to keep as text.
+    numbers : list of str
+        Columns of codes such as "007" to read as numbers.
+    row_numbers : bool, default False
+        Index the rows as a spreadsheet numbers them, instead of from 0.
+
+    Returns
+    -------
+    DataFrame
+        A row for each row of data.
+
+    Examples
+    --------
+    >>> import toolkit as tk
+    >>> from pathlib import Path
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     path = Path(folder, "firms.csv")
+    ...     _ = path.write_text("firm_id;sales\\n007;1.234,5\\n012;80,25\\n")
+    ...     tk.read_table(path).to_dict("list")
+    {'firm_id': ['007', '012'], 'sales': [1234.5, 80.25]}
     """
     given = {"encoding": encoding, "separator": separator, "decimal": decimal, "sheet": sheet, "header_row": header_row}
     lists = {"missing": missing, "text": text, "numbers": numbers}

@@ -1,6 +1,5 @@
 """How a message spells a setting: as a study file and Python do, or as the option of a command."""
 
-import json
 import os
 import re
 import shlex
@@ -8,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
+
+import tomlkit
 
 _as_options = ContextVar("as_options", default=False)
 
@@ -24,7 +25,7 @@ def spelled_as_options(on: bool = True) -> Iterator[None]:
 def setting(name: str, value: Any = None) -> str:
     """`header_row = 3` or `--header-row 3`; without a value, the name alone."""
     if not _as_options.get():
-        return name if value is None else f"{name} = {json.dumps(value, ensure_ascii=False)}"
+        return name if value is None else tomlkit.dumps({name: value}).strip()
     option = "--" + name.replace("_", "-")
     if value is None:
         return option

@@ -1,6 +1,5 @@
 """A first study file, drafted from the columns of a user's own tables."""
 
-import json
 import os
 import re
 import textwrap
@@ -10,16 +9,19 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import tomlkit
+from tomlkit.items import Array, Item
 
 from toolkit.boards.audit import evening_transform, is_firm_level, left_to_first_row, uneven
 from toolkit.boards.dataset import DIRECTORSHIPS
 from toolkit.boards.draft.guess import find_identifiers, firms_key, leaks_outcome, role_samples
-from toolkit.boards.features import kind_of, why_unusable
+from toolkit.boards.features import why_unusable
 from toolkit.boards.join import FIXED, Joined, join_tables, year_columns, years_of
 from toolkit.boards.settings import DataSettings
 from toolkit.boards.variables import Use, only_yeses, read_variable
 from toolkit.core.display import heading
 from toolkit.core.errors import InputError, listed
+from toolkit.core.kinds import NUMBER_KINDS, column_kind, holds_numbers
 from toolkit.io.read import open_tables
 from toolkit.io.settings import ReadSettings
 from toolkit.io.spelling import spelled_as_options
@@ -133,9 +135,9 @@ def _choose_terms(seats: Joined, source: DataSettings) -> tuple[_Terms, pd.DataF
             terms.left_out[name] = f"missing for {column.isna().mean():.0%} of seats"
             continue
         complete &= column.notna()
-        usable[name], kind = column, kind_of(column)
+        usable[name], kind = column, column_kind(column)
         of_firm = name not in seats.tables[0].cells or is_firm_level(column, seats.firms)
-        if kind == "nominal":
+        if kind not in NUMBER_KINDS:
             term = Term(name, CATEGORY)
             if column.nunique() > len(frame) / SEATS_FOR_A_CATEGORY:
                 terms.left_out[name] = f"{column.nunique()} categories are too many for these seats"
@@ -144,7 +146,7 @@ def _choose_terms(seats: Joined, source: DataSettings) -> tuple[_Terms, pd.DataF
             term = Term(name, evening_transform(column) if kind == "numeric" and of_firm else None)
         if not of_firm:
             terms.director.append(term)
-        elif kind == "nominal" or len(terms.features) == MOST_FEATURES:
+        elif kind not in NUMBER_KINDS or len(terms.features) == MOST_FEATURES:
             terms.controls.append(term)
         else:
             terms.features.append(term)
@@ -169,7 +171,7 @@ def _why_not(name: str, seats: Joined, source: DataSettings) -> str | None:
         return "both tables have it, with different values; rename one"
     if left_to_first_row(seats, name).any():
         return "given for only one seat of each firm; fill it in for every seat"
-    term = Term(name, CATEGORY if kind_of(frame[name]) == "nominal" else None)
+    term = Term(name, None if holds_numbers(frame[name]) else CATEGORY)
     try:
         with spelled_as_options(False):  # the reason goes into the study file
             declared = table.listed_in(table.settings.text, name)
@@ -196,64 +198,74 @@ def _text(data: dict[str, Any], samples: dict[str, Any], terms: _Terms, frame: p
         "blank_is_no": "Guessed: these are yes or empty.",
         "repeated_seats": "Some seats have several rows; each counts once.",
     }
-    numeric = [term.column for term in terms.features if kind_of(frame[term.column]) == "numeric"]
-    lines = [
-        *_comment(
-            "A draft, guessed from the names and values of your columns. Read it, correct it, and audit the data "
-            "with `boardlens check`."
-        ),
-        f"title = {_toml('Directors in ' + Path(data['seats']).name)}",
-        "seed = 0",
-        "\n[data]",
-        *(f"{key} = {_toml(value)}" + (f"  # {remarks[key]}" if key in remarks else "") for key, value in data.items()),
-        "# Seats are counted in the table. To count boards outside it too, name a column of totals:",
-        '# directorships = "column"',
-        "\n[samples]",
-        '# Guessed from roles. A sample gives a column one value or a list, such as: chairs = { role = ["Chair"] }',
-        *(f"{name} = {_toml(rule)}" for name, rule in samples.items()),
-        "\n[clustering]",
-        f"# Guessed: up to {MOST_FEATURES} columns of numbers that describe the firm, transformed where skewed.",
-        _term_list("features", terms.features),
-        "\n[regression]",
-        "# Guessed: the columns that vary within a board. None may be computed from a director's other seats.",
-        _term_list("director", terms.director),
-        _term_list("firm", terms.features),
-        "# The other columns that describe the firm.",
-        _term_list("controls", terms.controls),
-    ]
+    numeric = [term.column for term in terms.features if column_kind(frame[term.column]) == "numeric"]
+    document = tomlkit.document()
+    _explain(
+        document,
+        "A draft, guessed from the names and values of your columns. Read it, correct it, and audit the data with "
+        "`boardlens check`.",
+    )
+    document.update(title=f"Directors in {Path(data['seats']).name}", seed=0)
+    tables = {name: tomlkit.table() for name in ("data", "samples", "clustering", "regression", "labels", "traits")}
+
+    for key, value in data.items():
+        tables["data"][key] = _inline(value).comment(remarks[key]) if key in remarks else _inline(value)
+    _explain(tables["data"], "Seats are counted in the table. To count boards outside it too, name a column of totals:")
+    _explain(tables["data"], 'directorships = "column"')
+
+    _explain(
+        tables["samples"],
+        'Guessed from roles. A sample gives a column one value or a list, such as: chairs = { role = ["Chair"] }',
+    )
+    tables["samples"].update({name: _inline(rule) for name, rule in samples.items()})
+
+    clustering, regression = tables["clustering"], tables["regression"]
+    _explain(
+        clustering,
+        f"Guessed: up to {MOST_FEATURES} columns of numbers that describe the firm, transformed where skewed.",
+    )
+    clustering["features"] = _term_list(terms.features)
+    _explain(
+        regression, "Guessed: the columns that vary within a board. None may be computed from a director's other seats."
+    )
+    regression.update(director=_term_list(terms.director), firm=_term_list(terms.features))
+    _explain(regression, "The other columns that describe the firm.")
+    regression["controls"] = _term_list(terms.controls)
     if terms.left_out:
-        lines.append("\n# Left out:")
-        lines += [line for name, reason in terms.left_out.items() for line in _comment(f"{name}: {reason}", "  ")]
-    lines += [
-        "\n[labels]",
-        '# How the report names each column. For a 0/1 column give an adjective, such as "state-linked".',
-        *(f"{_key(term.column)} = {_toml(heading(term.column))}" for term in terms.features + terms.director),
-        "\n[traits]",
-        '# The words for low and high values that name the clusters, such as ["small", "large"].',
-        *(f'# {_key(name)} = ["low", "high"]' for name in numeric),
-    ]
-    return "\n".join(lines) + "\n"
+        _explain(regression.add(tomlkit.nl()), "Left out:")
+        for name, reason in terms.left_out.items():
+            _explain(regression, f"{name}: {reason}", "  ")
+
+    _explain(
+        tables["labels"],
+        'How the report names a column. For a 0/1 column give an adjective, such as "state-linked".',
+    )
+    tables["labels"].update({term.column: heading(term.column) for term in terms.features + terms.director})
+    _explain(tables["traits"], 'The words for low and high values that name the clusters, such as ["small", "large"].')
+    for name in numeric:
+        _explain(tables["traits"], tomlkit.dumps({name: ["low", "high"]}))
+    document.update(tables)
+    return document.as_string()
 
 
-def _term_list(key: str, terms: list[Term]) -> str:
-    return "\n".join([f"{key} = [", *(f"  {_toml(term.name)}," for term in terms), "]"]) if terms else f"{key} = []"
+def _term_list(terms: list[Term]) -> Array:
+    return tomlkit.item([term.name for term in terms]).multiline(bool(terms))
 
 
-def _toml(value: Any) -> str:
-    """A value in TOML, whose strings, numbers and lists are spelled as in JSON."""
-    if isinstance(value, dict):
-        pairs = ", ".join(f"{_key(key)} = {_toml(item)}" for key, item in value.items() if item is not None)
-        return f"{{ {pairs} }}" if pairs else "{}"
-    return json.dumps(value, ensure_ascii=False)
+def _inline(value: Any) -> Item:
+    """A value on one line, even if it is a table."""
+    if not isinstance(value, dict):
+        return tomlkit.item(value)
+    table = tomlkit.inline_table()
+    table.update({key: item for key, item in value.items() if item is not None})
+    return table
 
 
-def _key(name: str) -> str:
-    return name if name.isascii() and name.isidentifier() else _toml(name)
-
-
-def _comment(text: str, indent: str = "") -> list[str]:
+def _explain(table: Any, text: str, indent: str = "") -> None:
+    """Add a comment to a TOML table or document."""
     printable = "".join(letter if letter.isprintable() else " " for letter in text)
-    return textwrap.wrap(printable, 110, initial_indent=f"# {indent}", subsequent_indent=f"# {indent * 2}")
+    for line in textwrap.wrap(printable, 108, initial_indent=indent, subsequent_indent=indent * 2):
+        table.add(tomlkit.comment(line))
 
 
 def _relative(file: Path, folder: Path) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from toolkit.boards.dataset import FIRM
 from toolkit.core.streams import stream
 
 FIRMS, INDEX_MEMBERS = 700, 30
@@ -71,7 +72,7 @@ def draw_firms(count: int, planted: tuple[FirmType, ...], seed: int) -> tuple[pd
     _, market_to_book, return_on_assets = np.array(list(_INDUSTRIES.values()))[industry].T
     abroad = rng.choice(list(_ABROAD), count, p=list(_ABROAD.values()))
     firms = {
-        "firm_id": identifiers("F", count),
+        FIRM: identifiers("F", count),
         "gti": np.maximum(rng.normal(*of_type("gti")), 1).round().astype(np.int64),
         "firm_age": np.maximum(rng.normal(*of_type("firm_age")), 2).round(1),
         **{

@@ -1,11 +1,13 @@
 """A synthetic market that resembles Singapore's listed firms in 2008, with planted firm types and planted effects."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from toolkit.boards.dataset import DIRECTOR, DIRECTORSHIPS, FIRM
 from toolkit.boards.example.firms import BUSY_TYPE, FIRM_TYPES, FIRMS, draw_firms, planted_types
 from toolkit.boards.example.seats import EFFECTS, draw_seats
 from toolkit.boards.example.text import data_dictionary, key_text, study_file
@@ -21,30 +23,59 @@ _LEAST_FIRMS, _MOST_FIRMS = 50, 500_000
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Market(Result):
-    seats: pd.DataFrame  # director_id, firm_id, executive, independent and the ten director variables
-    firms: pd.DataFrame  # firm_id, the eight firm variables and the four controls
-    types: pd.Series  # by firm_id: the name of the planted type
-    effects: pd.Series  # by term: the true coefficients of the partial Poisson model, all directors, counting directors
-    busy_type: str | None  # the type that attracts directors with many seats; None if there is only one type
+    """A synthetic market, with what was planted in it.
+
+    Attributes
+    ----------
+    seats : DataFrame
+        The two identifiers, `executive`, `independent` and the ten director variables.
+    firms : DataFrame
+        The firm's identifier, the eight firm variables and the four controls.
+    types : Series
+        By firm, the name of its planted type.
+    effects : Series
+        By term, the true coefficients of the partial Poisson model on all directors, counting directors.
+    busy_type : str or None
+        The type that attracts directors with many seats; None if there is only one type.
+    seed : int
+        The seed that drew it.
+    table : DataFrame
+        By planted type: its size, its medians and shares, and the mean directorships of its seats.
+
+    Examples
+    --------
+    >>> import toolkit as tk
+    >>> market = tk.example_market(firms=100)
+    >>> market.busy_type
+    'widely held mid caps'
+    >>> int(market.table["firms"].sum())
+    100
+    """
+
+    seats: pd.DataFrame
+    firms: pd.DataFrame
+    types: pd.Series
+    effects: pd.Series
+    busy_type: str | None
     seed: int
 
     def joined(self) -> pd.DataFrame:
         """The seats with their firms' columns, and `directorships`: the number of rows that the director has."""
-        held = self.seats.groupby("director_id")["firm_id"].transform("size")
-        return self.seats.assign(directorships=held).merge(self.firms, on="firm_id", how="left")
+        held = self.seats.groupby(DIRECTOR)[FIRM].transform("size")
+        return self.seats.assign(**{DIRECTORSHIPS: held}).merge(self.firms, on=FIRM, how="left")
 
     def summary(self) -> str:
         return (
             f"A synthetic market (seed {self.seed}): {len(self.seats):,} seats of "
-            f"{self.seats['director_id'].nunique():,} invented directors at {len(self.firms):,} invented firms. "
+            f"{self.seats[DIRECTOR].nunique():,} invented directors at {len(self.firms):,} invented firms. "
             f"The planted types are {listed(self.types.value_counts().index)}."
         )
 
-    def overview(self) -> pd.DataFrame:
-        """Each planted type: its size, its medians and shares, and the mean directorships of its seats."""
+    @cached_property
+    def table(self) -> pd.DataFrame:
         seats = self.joined()
-        by_seat = seats.groupby(seats["firm_id"].map(self.types).rename("type"))["directorships"]
-        by_firm = self.firms.set_index("firm_id").groupby(self.types)
+        by_seat = seats.groupby(seats[FIRM].map(self.types).rename("type"))[DIRECTORSHIPS]
+        by_firm = self.firms.set_index(FIRM).groupby(self.types)
         columns = [
             by_firm.size().rename("firms"),
             by_seat.size().rename("seats"),
@@ -61,7 +92,29 @@ class Market(Result):
 
 
 def example_market(seed: int = 0, *, types: int = len(FIRM_TYPES), firms: int = FIRMS) -> Market:
-    """Draw a synthetic market with one to five planted `types` of firm. Directors and seats grow with `firms`."""
+    """Draw a synthetic market with planted types of firm and planted effects.
+
+    Parameters
+    ----------
+    seed : int, default 0
+        The same seed gives the same market.
+    types : int, default 5
+        The planted types of firm, from 1 to 5. With 1 there is nothing to find.
+    firms : int, default 700
+        From 50 to 500,000. Directors and seats grow with it.
+
+    Returns
+    -------
+    Market
+        Its tables and its key.
+
+    Examples
+    --------
+    >>> import toolkit as tk
+    >>> market = tk.example_market(types=3, firms=100)
+    >>> len(market.firms), market.types.nunique()
+    (100, 3)
+    """
     check_count("types", types)
     check_count("firms", firms, least=_LEAST_FIRMS)
     if types > len(FIRM_TYPES):
@@ -74,7 +127,7 @@ def example_market(seed: int = 0, *, types: int = len(FIRM_TYPES), firms: int = 
     return Market(
         seats=draw_seats(table, kind, seed),
         firms=table,
-        types=pd.Series(names[kind], pd.Index(table["firm_id"]), name="type"),
+        types=pd.Series(names[kind], pd.Index(table[FIRM]), name="type"),
         effects=pd.Series(EFFECTS, name="effect").rename_axis("term"),
         busy_type=names[BUSY_TYPE] if types > 1 else None,
         seed=int(seed),
@@ -84,7 +137,30 @@ def example_market(seed: int = 0, *, types: int = len(FIRM_TYPES), firms: int = 
 def write_example(folder: str | Path, seed: int = 0, *, types: int = len(FIRM_TYPES), firms: int = FIRMS) -> Market:
     """Write a synthetic market as seats.csv, firms.csv, study.toml and README.md, none of which gives away its key.
 
-    A file of one of those names that holds anything else is never overwritten.
+    Parameters
+    ----------
+    folder : str or Path
+        Made if need be. A file of one of those names that holds anything else is never overwritten.
+    seed : int, default 0
+        The same seed gives the same market.
+    types : int, default 5
+        The planted types of firm, from 1 to 5. With 1 there is nothing to find.
+    firms : int, default 700
+        From 50 to 500,000. Directors and seats grow with it.
+
+    Returns
+    -------
+    Market
+        The market that was written, with its key.
+
+    Examples
+    --------
+    >>> import toolkit as tk
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     market = tk.write_example(folder, firms=100)
+    ...     len(tk.read_table(f"{folder}/firms.csv"))
+    100
     """
     market, folder = example_market(seed, types=types, firms=firms), Path(folder)
     texts = {
@@ -106,5 +182,22 @@ def write_example(folder: str | Path, seed: int = 0, *, types: int = len(FIRM_TY
 
 
 def answer_key(market: Market) -> str:
-    """What was planted in `market`, as Markdown for a lecturer."""
-    return key_text(market.summary(), market.overview(), market.effects, market.busy_type)
+    """What was planted in a synthetic market, for a lecturer.
+
+    Parameters
+    ----------
+    market : Market
+        From `example_market` or `write_example`.
+
+    Returns
+    -------
+    str
+        Markdown: the types of firm, the gap and the effects.
+
+    Examples
+    --------
+    >>> import toolkit as tk
+    >>> tk.answer_key(tk.example_market(firms=100)).splitlines()[0]
+    '# Answer key'
+    """
+    return key_text(market.summary(), market.table, market.effects, market.busy_type)

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from toolkit.boards.dataset import DIRECTOR, FIRM
 from toolkit.boards.example.firms import BUSY_TYPE, FIRM_TYPES, FIRMS, identifiers, spread_over
 from toolkit.core.streams import stream
 
@@ -57,7 +58,7 @@ def draw_seats(firms: pd.DataFrame, kind: np.ndarray, seed: int) -> pd.DataFrame
     firm_age = firms["firm_age"].to_numpy()
     _swap_until_possible(firm, holder, role, tenure, firm_age, rng)
 
-    seats.insert(1, "firm_id", firms["firm_id"].array[firm])
+    seats.insert(1, FIRM, firms[FIRM].array[firm])
     seats.insert(2, "executive", (role == _EXECUTIVE).astype(np.int64))
     seats.insert(3, "independent", (role == _INDEPENDENT).astype(np.int64))
     seats.insert(5, "tenure", np.minimum(tenure, firm_age[firm]))
@@ -77,7 +78,7 @@ def _draw_directors(count: int, rng: np.random.Generator) -> tuple[pd.DataFrame,
         "degree": rng.random(count) < np.where(learned, 0.97, 0.7),
     }
     directors = pd.DataFrame({name: traits[name] for name in EFFECTS if name in traits}).astype(np.int64)
-    directors.insert(0, "director_id", identifiers("D", count))
+    directors.insert(0, DIRECTOR, identifiers("D", count))
     outside_role = np.where(rng.random(count) < independent[occupation], _INDEPENDENT, _OTHER)
     return directors, np.where(rng.random(count) < executive[occupation], _EXECUTIVE, outside_role)
 

@@ -1,10 +1,11 @@
 """The words that go with the synthetic market: its study file, its data dictionary and its answer key."""
 
-import json
 from collections.abc import Iterable, Sequence
 
 import pandas as pd
+import tomlkit
 
+from toolkit.boards.dataset import DIRECTOR, DIRECTORSHIPS, FIRM
 from toolkit.core.display import formatted
 
 # column: (label, meaning). The label of a 0/1 column describes a row where it is 1.
@@ -37,8 +38,8 @@ _CONTROLS = {
     "industry_return_on_assets": ("industry return on assets", "Median of the firm's industry."),
 }
 _KEYS = {
-    "director_id": ("director", "One invented person. Their directorships are the number of rows that they have."),
-    "firm_id": ("firm", "One invented firm; it joins the two tables."),
+    DIRECTOR: ("director", "One invented person. Their directorships are the number of rows that they have."),
+    FIRM: ("firm", "One invented firm; it joins the two tables."),
     "executive": ("executive", "1 if the seat is an executive's."),
     "independent": ("independent", "1 if the seat is an independent director's. No executive is."),
 }
@@ -87,16 +88,14 @@ controls = {_toml_list(_CONTROLS)}
 
 [labels]
 # Optional: how the report names a column. For a 0/1 column, describe a row where it is 1.
-{_toml_pairs(labels.items())}
-
+{tomlkit.dumps(labels)}
 [traits]
 # Optional: words for a low and a high value of a feature, from which clusters are named.
-{_toml_pairs(_TRAITS.items())}
-"""
+{tomlkit.dumps(_TRAITS)}"""
 
 
 def data_dictionary(seats: pd.DataFrame, firms: pd.DataFrame) -> str:
-    held = seats["director_id"].value_counts()
+    held = seats[DIRECTOR].value_counts()
     facts = [
         ("Firms", "about 700", f"{len(firms):,}"),
         ("Seats", "a little over 5,000", f"{len(seats):,}"),
@@ -150,10 +149,10 @@ def key_text(summary: str, types: pd.DataFrame, effects: pd.Series, busy_type: s
     gap = "With a single type, no group of firms attracts busier directors: no gap is planted."
     if busy_type is not None:
         others = types.drop(busy_type)
-        elsewhere = (others["directorships"] * others["seats"]).sum() / others["seats"].sum()
+        elsewhere = (others[DIRECTORSHIPS] * others["seats"]).sum() / others["seats"].sum()
         gap = (
             f"The **{busy_type}** attract directors who hold more seats than their traits predict. Their seats' "
-            f"holders average {types.at[busy_type, 'directorships']:.2f} directorships, against {elsewhere:.2f} "
+            f"holders average {types.at[busy_type, DIRECTORSHIPS]:.2f} directorships, against {elsewhere:.2f} "
             "elsewhere. No other type has a gap of its own; gaps offset each other, so the others show negative ones. "
             "The full model's firm terms stand in for the type and absorb part of the gap, which can also leave "
             "gaps of either sign in other types. No firm variable has an effect apart from that."
@@ -189,8 +188,8 @@ def _markdown(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
 
 
 def _toml_list(names: Iterable[str]) -> str:
-    return "[\n" + "".join(f'  "{name}",\n' for name in names) + "]"
-
-
-def _toml_pairs(pairs: Iterable[tuple[str, object]]) -> str:
-    return "\n".join(f"{key} = {json.dumps(value)}" for key, value in pairs)
+    array = tomlkit.array()
+    for name in names:
+        array.add_line(name, indent="  ")
+    array.add_line(indent="")
+    return array.as_string()
