@@ -1,5 +1,6 @@
 """Names, numbers and tables as text for a reader."""
 
+import unicodedata
 from collections.abc import Mapping
 from numbers import Integral, Real
 from typing import Any
@@ -120,10 +121,13 @@ def formatted(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def table_html(table: pd.DataFrame) -> str:
-    """An escaped HTML table. Unnamed row numbers are left out."""
-    numbered = isinstance(table.index, pd.RangeIndex) and table.index.name is None
-    with pd.option_context("display.max_colwidth", None):
-        return formatted(table).to_html(index=not numbered, border=0)
+    from toolkit.core import grid
+
+    return str(grid.table_html(table))
+
+
+def text_width(text: str) -> int:
+    return len(text) + sum(unicodedata.east_asian_width(character) in "WF" for character in text)
 
 
 def _formatted_column(column: pd.Series) -> list[str]:

@@ -1,4 +1,4 @@
-"""Rows laid out by multidimensional scaling or by their factor loadings."""
+"""Rows on a plane: by multidimensional scaling, by their factor loadings, or by size and age."""
 
 from typing import Any
 
@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from toolkit.core.display import heading
+from toolkit.core.display import heading, short_number
 from toolkit.core.errors import InputError
-from toolkit.plot.style import COLOURS, INK, MUTED, axes, series_style, styled
+from toolkit.plot.style import COLOURS, INK, MUTED, axes, series_style, styled, wrapped
 
 _MOST_NAMED = 30  # rows that can carry their names
 _MOST_GROUPS = 40
@@ -37,7 +37,8 @@ def layout_map(coordinates: pd.DataFrame, groups: pd.Series | None, stress: floa
         ax.margins(0.1)
     ax.set_aspect("equal", adjustable="datalim")
     ax.set(xlabel="Dimension 1", ylabel="" if flat else "Dimension 2")
-    ax.set_title(f"Stress {stress:.1%}" + f" in {coordinates.shape[1]} dimensions" * (coordinates.shape[1] > 2))
+    dimensions = f" in {coordinates.shape[1]} dimensions" if coordinates.shape[1] > 2 else ""
+    ax.set_title(f"Stress {stress:.1%}{dimensions}")
     if flat:
         ax.set_yticks([])
     return ax
@@ -79,4 +80,33 @@ def loading_bands(loadings: pd.DataFrame, labels: np.ndarray, ax: Axes | None = 
     else:
         ax.set_xticks(ends - sizes / 2, list(map(str, range(1, len(sizes) + 1))))
     ax.set(xlim=edges[[0, -1]], xlabel="Rows, by group", title="Loadings: positive upwards, negative downwards")
+    return ax
+
+
+@styled
+def market_plot(firms: pd.DataFrame, types: np.ndarray, ax: Axes | None = None) -> Axes:
+    """`firms` has the columns market_value and firm_age; `types` names the type of each."""
+    ax = axes(ax, "Synthetic firms by market value and age, marked by their planted type", height=3.8)
+    for position, (name, members) in enumerate(firms.groupby(types)):
+        points = members["market_value"], members["firm_age"]
+        ax.scatter(*points, s=14, alpha=0.75, linewidths=0, label=name, **series_style(position))
+    ax.set(xscale="log", xlabel="Market value (S$ million)", ylabel="Firm age (years)", title="Synthetic firms")
+    ax.xaxis.set_major_formatter("{x:,.0f}")
+    ax.legend(title="Planted type", alignment="left", loc="upper left", bbox_to_anchor=(1, 1), markerscale=1.5)
+    return ax
+
+
+@styled
+def scaling_plot(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """`table` has a row for each column of the data, with the spread by which it is divided."""
+    labels = [wrapped(heading(name), 26, 2) for name in table.index]
+    ax = axes(ax, "The spread by which each column is divided, on a logarithmic scale", height=0.8 + 0.32 * len(table))
+    ax.plot(table["spread"], range(len(table)), "o", color=COLOURS[0], markersize=6)
+    ax.set_yticks(range(len(table)), labels)
+    ax.set(xscale="log", xlabel="Spread, in the column's own units", ylim=(len(table) - 0.5, -0.5))
+    ax.xaxis.set_major_formatter(lambda value, _: short_number(value))
+    ax.xaxis.set_minor_formatter("")
+    if table["spread"].max() < 10 * table["spread"].min():
+        ax.set(xscale="linear", xlim=(0, 1.1 * table["spread"].max()))
+    ax.grid(axis="y")
     return ax

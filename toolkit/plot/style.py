@@ -1,25 +1,32 @@
 """The look that all figures share. Series differ by marker and line as well as colour, so they survive greyscale."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
+from textwrap import fill
 from typing import Any, ParamSpec, TypeVar
 
 import matplotlib as mpl
 import matplotlib.pyplot as plt
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
+from matplotlib.transforms import offset_copy
+
+from toolkit.core.display import text_width
+from toolkit.plot.palette import BAND as BAND
+from toolkit.plot.palette import COLOURS as COLOURS
+from toolkit.plot.palette import INK as INK
+from toolkit.plot.palette import MUTED as MUTED
 
 Arguments = ParamSpec("Arguments")
 Drawn = TypeVar("Drawn")
 
-# Okabe and Ito's palette for colour-blind readers.
-COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#CC79A7", "#000000", "#999999")
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*", "<")
 LINES = ("-", "--", "-.", ":")
-INK, MUTED, BAND = "#1F2933", "#616E7C", "#D9DEE3"
 SEQUENTIAL, DIVERGING = "cividis", "RdBu_r"
-WIDTH = 7.0  # inches: the text width of a page
+WIDTH = 5.2  # inches. On a phone a figure this wide shows type of 9 points at 9 pixels, so none may be smaller.
+_CHARACTER = 0.07  # inches, at 9 points
 
 # Matplotlib's own font has no Chinese, Japanese or Korean. These come with Linux, Windows and macOS.
 _EAST_ASIAN_FONTS = {
@@ -35,10 +42,10 @@ _RC: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlelocation": "left",
-    "axes.titlesize": 10.5,
+    "axes.titlesize": 9.5,
     "axes.titleweight": "bold",
     "font.family": ["DejaVu Sans", *sorted(_EAST_ASIAN_FONTS & {font.name for font in fontManager.ttflist})],
-    "font.size": 10,
+    "font.size": 9,
     "grid.color": "#E9ECEF",
     "legend.fontsize": 9,
     "legend.frameon": False,
@@ -83,3 +90,35 @@ def axes(ax: Axes | None, alt: str, height: float = 3.4, width: float = WIDTH) -
 def series_style(position: int) -> dict[str, Any]:
     """The colour and marker of series or cluster number `position`, counted from 0."""
     return {"color": COLOURS[position % len(COLOURS)], "marker": MARKERS[position % len(MARKERS)]}
+
+
+def cluster_style(number: int) -> dict[str, Any]:
+    """The colour and marker of the cluster with this number."""
+    return series_style(number - 1)
+
+
+def wrapped(text: object, width: int, lines: int = 3) -> str:
+    """A label in lines of `width` Latin characters. A Chinese character counts as two, and may end a line."""
+    padded = "".join(character.ljust(text_width(character), "\0") for character in str(text))
+    return fill(padded, width + width % 2, max_lines=lines, placeholder="…").replace("\0", "")
+
+
+def legend_below(ax: Axes, handles: Sequence[Artist] | None = None, **options: Any) -> None:
+    """A legend under the plot, where it hides no data, in as many columns as fit."""
+    handles = ax.get_legend_handles_labels()[0] if handles is None else handles
+    if not handles:
+        return
+    figure = ax.get_figure(root=True)
+    assert figure is not None
+    ours = bool(figure.get_label())  # only a figure of our own has its whole width to spare
+    inches = figure.get_figwidth() * (1 if ours else ax.get_position().width)
+    widths = [max(map(text_width, str(handle.get_label()).split("\n"))) * _CHARACTER + 0.5 for handle in handles]
+    columns = len(handles) if sum(widths) <= inches else max(1, int(inches / max(widths)))
+    options = {"handles": handles, "ncols": columns, "handlelength": 1.6, "columnspacing": 1.2, **options}
+    if ours:
+        for earlier in list(figure.legends):
+            earlier.remove()
+        figure.legend(loc="outside lower center", handletextpad=0.5, **options)
+    else:
+        under_label = offset_copy(ax.transAxes, figure, y=-30, units="points")
+        ax.legend(loc="upper center", bbox_to_anchor=(0.5, 0), bbox_transform=under_label, **options)

@@ -10,7 +10,8 @@ from toolkit.core.display import heading, number
 from toolkit.core.errors import InputError
 from toolkit.measures.catalogue import MEASURES
 from toolkit.measures.matching import Counts, count_matches
-from toolkit.report.page.switch import MOST_PANELS, Control, Switch
+from toolkit.report.page.switch import MOST_PANELS, Switch
+from toolkit.report.page.view import Control
 
 _ATTRIBUTES = ("Family firm", "Government-linked", "Founder-managed", "In the index", "Foreign business")
 _MOST_ATTRIBUTES = (MOST_PANELS.bit_length() - 1) // 2
@@ -37,7 +38,27 @@ _KEY = Markup(
 
 
 def match_explorer(attributes: Sequence[str] = _ATTRIBUTES, objects: Sequence[str] = ("Firm A", "Firm B")) -> Switch:
-    """A yes-or-no control for each attribute of each of two objects, over their counts and coefficients."""
+    """A yes-or-no control for each attribute of each of two objects, over their counts and coefficients.
+
+    Parameters
+    ----------
+    attributes : list of str
+        The names of one to five yes-or-no attributes.
+    objects : pair of str
+        The names of the two objects.
+
+    Returns
+    -------
+    Switch
+        Shows itself as the last line of a cell.
+
+    Examples
+    --------
+    >>> import toolkit as tk
+    >>> explorer = tk.match_explorer(["Listed", "Family firm"], ["Acme", "Brill"])
+    >>> explorer.describe(explorer.start)
+    'Acme: Listed: Yes, Brill: Listed: Yes, Acme: Family firm: Yes, Brill: Family firm: No'
+    """
     if isinstance(attributes, str) or not 1 <= len(attributes) <= _MOST_ATTRIBUTES:
         raise InputError(f"The explorer takes a list of 1 to {_MOST_ATTRIBUTES} attributes, not {attributes!r}.")
     if isinstance(objects, str) or len(objects) != 2:

@@ -13,24 +13,57 @@ _MOST_ROWS, _FIRST_ROWS, _MOST_COLUMNS = 60, 10, 40
 
 
 def say(text: str) -> None:
-    """Show prose that quotes computed figures: ``say(f"Ward chooses {k} clusters.")``.
+    """Show prose that quotes computed figures.
 
-    It is plain text, never Markdown, maths or HTML, so names from the data are safe in it. A blank line starts a
-    paragraph.
+    Parameters
+    ----------
+    text : str
+        Plain text, never Markdown, maths or HTML, so names from the data are safe in it. A blank line starts a
+        paragraph.
+
+    Examples
+    --------
+    >>> import toolkit as tk
+    >>> tk.say(f"Ward chooses {2 + 3} clusters.")
+    Ward chooses 5 clusters.
     """
     show(re.split(r"\n\s*\n", str(text).strip()))
 
 
 def show(*content: Any) -> None:
-    """Show figures or their axes, whole tables, results and text, from anywhere in a cell."""
+    """Show figures or their axes, whole tables, results and text, from anywhere in a cell.
+
+    Parameters
+    ----------
+    *content
+        What to show, in order. Outside a notebook, its text is printed.
+
+    Examples
+    --------
+    >>> import toolkit as tk
+    >>> tk.show("Two paragraphs.", "Here is the second.")
+    Two paragraphs. Here is the second.
+    """
+    from IPython.core.getipython import get_ipython
     from IPython.display import display
 
     html = to_html(content)
-    display({"text/html": for_notebook(html), "text/plain": html.striptags()}, raw=True)
+    if get_ipython() is None:
+        print(html.striptags())
+    else:
+        display({"text/html": for_notebook(html), "text/plain": html.striptags()}, raw=True)
 
 
 def house_style() -> None:
-    """From now on, this notebook shows tables and figures as its exported page will, and no ``<Axes: ...>``."""
+    """From now on, this notebook shows tables and figures as its exported page will, and no ``<Axes: ...>``.
+
+    Outside a notebook it does nothing.
+
+    Examples
+    --------
+    >>> import toolkit as tk
+    >>> tk.house_style()
+    """
     from IPython.core.getipython import get_ipython
 
     if (shell := get_ipython()) is None:

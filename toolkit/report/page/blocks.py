@@ -12,8 +12,8 @@ import pandas as pd
 from markupsafe import Markup
 
 from toolkit.core.errors import InputError
+from toolkit.core.grid import table_html
 from toolkit.core.results import Result
-from toolkit.report.page.table import table_block
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -35,7 +35,7 @@ def to_blocks(content: Any) -> list[Markup]:
     if isinstance(content, list | tuple):
         return [block for part in content if part is not None for block in to_blocks(part)]
     if isinstance(content, pd.DataFrame | pd.Series):
-        return [table_block(content)]
+        return [table_html(content)]
     if isinstance(content, Result):
         return to_blocks([content.summary(), content.overview()])
     if hasattr(content, "__html__"):

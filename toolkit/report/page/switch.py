@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
 from hashlib import sha256
 from itertools import product
 from math import prod
@@ -11,64 +10,15 @@ from typing import Any
 from markupsafe import Markup
 
 from toolkit.core.display import heading, number
-from toolkit.core.errors import InputError, check_choice
-from toolkit.report.page.blocks import box, for_notebook, to_blocks
+from toolkit.core.errors import InputError
+from toolkit.report.page.blocks import for_notebook
+from toolkit.report.page.view import Choice, Control, View
 
 MOST_PANELS = 1024
 
-Choice = tuple[int, ...]  # the position of the chosen option of each control
 
-
-@dataclass(frozen=True)
-class Control:
-    name: str
-    title: str
-    labels: tuple[str, ...]
-    values: tuple[Any, ...]
-    start: int = 0
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Switch:
-    draw: Callable[..., Any]
-    controls: tuple[Control, ...]
-    paired: bool = False  # lays the controls out in two columns
-
-    @property
-    def start(self) -> Choice:
-        return tuple(control.start for control in self.controls)
-
-    def starting_at(self, **values: Any) -> "Switch":
-        """The same switch, opening on these values and not on the first of each control."""
-        controls = {control.name: control for control in self.controls}
-        for name, value in values.items():
-            check_choice("control", name, controls)
-            check_choice(name, value, controls[name].values)
-            controls[name] = replace(controls[name], start=controls[name].values.index(value))
-        return replace(self, controls=tuple(controls.values()))
-
-    def panel(self, choice: Choice) -> list[Markup]:
-        """The blocks of one panel. Data that does not suit the choice gives a message; other errors are raised."""
-        import matplotlib.pyplot as plt
-
-        values = {control.name: control.values[i] for control, i in zip(self.controls, choice, strict=True)}
-        open_before = set(plt.get_fignums())
-        try:
-            try:
-                content = self.draw(**values)
-            except InputError as error:
-                content = box("note", str(error), title="Not available for this choice")
-            return to_blocks(content)
-        except Exception as error:
-            error.add_note(f"While drawing the panel for {self.describe(choice)}.")
-            raise
-        finally:
-            # A figure left open would turn up under the next cell.
-            for stray in set(plt.get_fignums()) - open_before:
-                plt.close(stray)
-
-    def describe(self, choice: Choice) -> str:
-        return ", ".join(f"{c.title}: {c.labels[i]}" for c, i in zip(self.controls, choice, strict=True))
+class Switch(View):
+    """A view that shows itself, in a notebook or in a page. `switch` makes one."""
 
     def __html__(self) -> Markup:
         """Every panel, behind radio buttons.
@@ -117,11 +67,27 @@ class Switch:
 
 
 def switch(draw: Callable[..., Any], /, **options: Iterable[Any] | Mapping[str, Any]) -> Switch:
-    """Controls over a view: ``switch(lambda k: means.plot(k), k=[2, 3, 4])``.
+    """Put controls over a view: menus in a live notebook, and radio buttons in a page.
 
-    Each keyword is a control, with a list of values or a dict from label to value. `draw` takes one value of each and
-    returns a figure or its axes, a table, a result or text, or a list of these. A page holds a panel for every
-    combination, so keep them few.
+    Parameters
+    ----------
+    draw : callable
+        Takes one value of each control, by name. Returns a figure or its axes, a table, a result or text, or a list
+        of these.
+    **options : list or dict
+        Each keyword is a control, with a list of values or a dict from label to value. A page holds a panel for every
+        combination, so keep them few.
+
+    Returns
+    -------
+    Switch
+        Shows itself as the last line of a cell. ``.starting_at(k=3)`` opens it on another value.
+
+    Examples
+    --------
+    >>> import toolkit as tk
+    >>> tk.switch(lambda k: f"{k} clusters make {k * (k - 1) // 2} pairs.", k=[2, 3, 4])
+    Switch(k)
     """
     if not callable(draw) or not options:
         raise InputError("A switch needs a function and at least one control, as in switch(draw, k=[2, 3, 4]).")

@@ -2,18 +2,16 @@
 
 from functools import cache
 from traceback import format_exception_only
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import ipywidgets
 
 from toolkit.report.page.blocks import box, for_notebook, to_html
-
-if TYPE_CHECKING:
-    from toolkit.report.page.switch import Choice, Switch
+from toolkit.report.page.view import Choice, View
 
 
 class SwitchWidget:
-    def __init__(self, switch: "Switch") -> None:
+    def __init__(self, switch: View) -> None:
         self.drawn = cache(lambda choice: to_html(switch.panel(choice)))
         self.menus = [
             ipywidgets.Dropdown(

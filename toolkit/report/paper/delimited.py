@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from toolkit.report.paper.layout import has_row_labels, levels
+from toolkit.core.grid import has_row_labels, levels
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠].", re.DOTALL)
 _NUMBER = re.compile(r" *[+-]?[.,]?\d[\d., ]*([eE][+-]?\d+)?%?\s*")  # with any decimal mark

@@ -15,9 +15,29 @@ from toolkit.report.paper.layout import PaperTable
 def write_paper(
     tables: Sequence[PaperTable], methods: str, folder: str | Path, figures: Mapping[str, Any] | None = None
 ) -> None:
-    """Write tables/NAME.csv, figures/NAME, and in paper/: tables.xlsx, tables.docx, tables.tex and latex/NAME.tex.
+    """Write tables as CSV, Excel, Word and LaTeX, and figures as PDF and PNG.
 
-    Blank lines separate the paragraphs of `methods`.
+    Parameters
+    ----------
+    tables : list of PaperTable
+        In the order in which they are numbered.
+    methods : str
+        The text that comes before them. Blank lines separate its paragraphs.
+    folder : str or Path
+        Gets tables/NAME.csv, figures/NAME, and in paper/: tables.xlsx, tables.docx, tables.tex and latex/NAME.tex.
+    figures : dict, optional
+        From a name to a figure or its axes.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> import pandas as pd
+    >>> from toolkit.report.paper import PaperTable, write_paper
+    >>> table = PaperTable("sizes", "Board sizes", pd.DataFrame({"mean_seats": [7.25]}))
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_paper([table], "Seats were counted.", folder)
+    ...     sorted(path.name for path in pathlib.Path(folder).rglob("*.*"))
+    ['sizes.csv', 'sizes.tex', 'tables.docx', 'tables.tex', 'tables.xlsx']
     """
     from toolkit.report.paper.latex import write_latex
     from toolkit.report.paper.word import write_word
@@ -40,7 +60,25 @@ def write_paper(
 
 
 def save_figure(figure: Any, stem: str | Path) -> None:
-    """Write STEM.pdf and STEM.png at 300 dpi. The figure stays open, and keeps this layout for any later drawing."""
+    """Write a figure as PDF and as 300 dpi PNG. It stays open, and keeps this layout for any later drawing.
+
+    Parameters
+    ----------
+    figure : Figure or Axes
+        Whatever a plot returned.
+    stem : str or Path
+        The files' path, without ".pdf" or ".png".
+
+    Examples
+    --------
+    >>> import os, tempfile
+    >>> from matplotlib.figure import Figure
+    >>> from toolkit.report.paper import save_figure
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save_figure(Figure((2, 1)).add_subplot(), f"{folder}/empty")
+    ...     sorted(os.listdir(folder))
+    ['empty.pdf', 'empty.png']
+    """
     import matplotlib as mpl
 
     figure = figure_of(figure)

@@ -10,7 +10,9 @@ from textwrap import wrap
 
 from pylatexenc.latexencode import unicode_to_latex
 
-from toolkit.report.paper.layout import WRAP_AT, Grid, PaperTable, paragraphs, plain, text_width
+from toolkit.core.display import text_width
+from toolkit.core.grid import WRAP_AT, Grid, plain
+from toolkit.report.paper.layout import PaperTable, is_landscape, page_parts, paragraphs
 
 _LINES = {False: 50, True: 32}  # of a table on a portrait and on a landscape page, besides its caption and note
 _NEEDS = r"% Needs \usepackage[T1]{fontenc} and \usepackage{amssymb,array,booktabs,graphicx,pdflscape}."
@@ -36,7 +38,8 @@ def write_latex(tables: Sequence[PaperTable], methods: str, folder: Path) -> Non
     (folder / "latex").mkdir(exist_ok=True)
     sources = {table.name: _table(table) for table in tables}
     for name, source in sources.items():
-        _write(folder / "latex" / f"{name}.tex", [_NEEDS, *[_OTHER_SCRIPTS] * (not source.isascii()), source])
+        advice = [_NEEDS] if source.isascii() else [_NEEDS, _OTHER_SCRIPTS]
+        _write(folder / "latex" / f"{name}.tex", [*advice, source])
     text = "\n\n".join(map(escape, paragraphs(methods)))
     foreign = sorted({ord(character) for character in "".join([text, *sources.values()]) if not character.isascii()})
     stand_ins = [rf"\DeclareUnicodeCharacter{{{code:04X}}}{{{{\tiny[{code:04X}]}}}}" for code in foreign]
@@ -85,15 +88,15 @@ def _character(character: str) -> str:
 
 def _table(table: PaperTable) -> str:
     floats: list[str] = []
-    pages = [(grid, rows) for grid in table.grid().parts() for rows in _pages(grid, _LINES[grid.landscape])]
+    pages = [(grid, rows) for grid in page_parts(table.grid()) for rows in _pages(grid, _LINES[is_landscape(grid)])]
     for position, (grid, rows) in enumerate(pages):
         note = table.note if position == len(pages) - 1 else ""
-        spare = 5 + ceil(len(note) / (170 if grid.landscape else 110))
+        spare = 5 + ceil(len(note) / (170 if is_landscape(grid) else 110))
         height = rf"\dimexpr\textheight-{spare}\baselineskip\relax"
         caption = rf"\caption{{{escape(table.title)}}}\label{{tab:{table.name}}}"
         continued = rf"\addtocounter{{table}}{{-1}}\caption[]{{{escape(table.title)} (continued)}}"
         lines = [
-            r"\begin{table}[!ht]" if grid.landscape else r"\begin{table}[!htbp]",
+            r"\begin{table}[!ht]" if is_landscape(grid) else r"\begin{table}[!htbp]",
             r"\centering",
             continued if position else caption,
             r"\small\setlength{\tabcolsep}{4.5pt}",
@@ -107,7 +110,7 @@ def _table(table: PaperTable) -> str:
             lines += [rf"\par\medskip\edef\notewidth{{\the\dimexpr{width}}}"]
             lines += [rf"\parbox{{\notewidth}}{{\footnotesize {escape(note)}}}"]
         lines.append(r"\end{table}")
-        floats += [r"\begin{landscape}", *lines, r"\end{landscape}"] if grid.landscape else lines
+        floats += [r"\begin{landscape}", *lines, r"\end{landscape}"] if is_landscape(grid) else lines
     return "\n".join(floats)
 
 

@@ -1,30 +1,45 @@
-"""A table as rows of text under spanning headings, which is how every format for print sees it."""
+"""A table for a paper, and how it is cut to fit the page."""
 
 import re
-import unicodedata
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from itertools import groupby
 from math import ceil
-from typing import Any, NamedTuple
 
 import pandas as pd
 
-from toolkit.core.display import formatted
 from toolkit.core.errors import InputError
-from toolkit.report.page.table import holds_words
+from toolkit.core.grid import GAP, WRAP_AT, Grid, grid_of, plain
 
 FIXED_DATE = datetime(1980, 1, 1, tzinfo=UTC)  # for formats that insist on one; the earliest that a zip file can hold
 
-# Widths in characters, counting the gaps between columns.
-GAP, WRAP_AT, PORTRAIT, LANDSCAPE = 2, 34, 112, 190
-
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ufffe\uffff]+")
+_PORTRAIT, _LANDSCAPE = 112, 190  # a page's width in characters
 
 
 @dataclass(frozen=True, eq=False)
 class PaperTable:
-    """`frame` holds the numbers. `shown`, if given, is how LaTeX and Word set them, as with errors under estimates."""
+    """A table with its title and note, ready for `write_paper`.
+
+    Attributes
+    ----------
+    name : str
+        Names its files and its worksheet: up to 31 letters, digits, "-" and "_".
+    title : str
+        Its caption.
+    frame : DataFrame
+        The numbers, which CSV and Excel keep at full precision. Columns with several levels get spanning headings.
+    note : str
+        Printed beneath it.
+    shown : DataFrame, optional
+        How LaTeX and Word set it, if not as `frame`: with errors under estimates, say.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from toolkit.report.paper import PaperTable
+    >>> table = PaperTable("sizes", "Board sizes", pd.DataFrame({"mean_seats": [7.25]}))
+    >>> table.grid().headings, table.grid().rows
+    ([('Mean seats',)], [['7.25']])
+    """
 
     name: str
     title: str
@@ -38,105 +53,27 @@ class PaperTable:
                 f"{self.name!r} cannot name a file and a worksheet. Use up to 31 letters, digits, '-' and '_'."
             )
 
-    def grid(self) -> "Grid":
+    def grid(self) -> Grid:
         return grid_of(self.frame if self.shown is None else self.shown)
 
 
-class Span(NamedTuple):
-    text: str
-    first: int
-    columns: int
+def is_landscape(grid: Grid) -> bool:
+    return grid.width > _PORTRAIT
 
 
-@dataclass(frozen=True)
-class Grid:
-    headings: list[tuple[str, ...]]  # for each column, its heading at each level
-    rows: list[list[str]]
-    stubs: int  # the leading columns, which label the rows
-    words: list[bool]  # for each column, whether it is set to the left
-
-    def header(self) -> list[list[Span]]:
-        """The rows of headings. Neighbours with the same heading share it, except in the last row."""
-        levels = len(self.headings[0])
-        rows = []
-        for level in range(levels):
-            keys = [i if level == levels - 1 else path[: level + 1] for i, path in enumerate(self.headings)]
-            runs = [list(run) for _, run in groupby(range(len(keys)), keys.__getitem__)]
-            rows.append([Span(self.headings[run[0]][level], run[0], len(run)) for run in runs])
-        return rows
-
-    def body(self, start: int = 0, stop: int | None = None) -> list[list[str]]:
-        """Rows in which a label is given once for the rows that it covers."""
-        rows = self.rows[start:stop]
-        return [
-            ["" if j < self.stubs - 1 and row[: j + 1] == above[: j + 1] else cell for j, cell in enumerate(row)]
-            for above, row in zip([[], *rows], rows, strict=False)
-        ]
-
-    def widths(self) -> list[int]:
-        """The characters that each column needs, if its heading and any long text wrap."""
-        return [
-            min(WRAP_AT, max([1, *map(text_width, path[-1].split()), *(text_width(row[j]) for row in self.rows)]))
-            for j, path in enumerate(self.headings)
-        ]
-
-    @property
-    def width(self) -> int:
-        return sum(width + GAP for width in self.widths())
-
-    @property
-    def landscape(self) -> bool:
-        return self.width > PORTRAIT
-
-    def parts(self) -> list["Grid"]:
-        """The table cut into runs of columns that each fit a landscape page, with the row labels on each."""
-        widths = [width + GAP for width in self.widths()]
-        labels = self.stubs or int(self.words[0])
-        room, needed = max(LANDSCAPE - sum(widths[:labels]), WRAP_AT), sum(widths[labels:])
-        share = needed / max(1, ceil(needed / room))
-        runs: list[list[int]] = [[]]
-        for j in range(labels, len(widths)):
-            if runs[-1] and sum(widths[runs[-1][0] : j]) >= share:
-                runs.append([])
-            runs[-1].append(j)
-        return [self._columns([*range(labels), *run]) for run in runs]
-
-    def _columns(self, kept: list[int]) -> "Grid":
-        rows = [[row[j] for j in kept] for row in self.rows]
-        return Grid([self.headings[j] for j in kept], rows, self.stubs, [self.words[j] for j in kept])
-
-
-def grid_of(frame: pd.DataFrame) -> Grid:
-    text = formatted(frame)
-    stubs = frame.index.nlevels if has_row_labels(frame) else 0
-    above = ("",) * (frame.columns.nlevels - 1)
-    headings = [(*above, plain(name or "")) for name in text.index.names[:stubs]]
-    headings += [tuple(map(plain, levels(name, text.columns))) for name in text.columns]
-    rows = [
-        [plain(cell) for cell in (*levels(label, text.index)[:stubs], *cells)]
-        for label, cells in zip(text.index, text.to_numpy(), strict=True)
-    ]
-    if not headings:
-        headings, stubs = [("",)], 1
-    return Grid(headings, rows, stubs, [True] * stubs + [holds_words(column) for _, column in frame.items()])
-
-
-def has_row_labels(frame: pd.DataFrame) -> bool:
-    return not (isinstance(frame.index, pd.RangeIndex) and frame.index.name is None)
-
-
-def levels(label: Any, axis: pd.Index) -> tuple[Any, ...]:
-    return label if isinstance(axis, pd.MultiIndex) else (label,)
-
-
-def plain(text: Any) -> str:
-    """One line of text, without the control characters that XML and TeX refuse."""
-    return "–" if text != text else _CONTROL.sub(" ", unicodedata.normalize("NFC", str(text)))
+def page_parts(grid: Grid) -> list[Grid]:
+    """The table cut into runs of columns that each fit a landscape page, with the row labels on each."""
+    widths = [width + GAP for width in grid.widths()]
+    labels = grid.stubs or int(grid.words[0])
+    room, needed = max(_LANDSCAPE - sum(widths[:labels]), WRAP_AT), sum(widths[labels:])
+    share = needed / max(1, ceil(needed / room))
+    runs: list[list[int]] = [[]]
+    for j in range(labels, len(widths)):
+        if runs[-1] and sum(widths[runs[-1][0] : j]) >= share:
+            runs.append([])
+        runs[-1].append(j)
+    return [grid.columns([*range(labels), *run]) for run in runs]
 
 
 def paragraphs(text: str) -> list[str]:
     return [plain(part.strip()) for part in re.split(r"\n\s*\n", text) if part.strip()]
-
-
-def text_width(text: str) -> int:
-    return len(text) + sum(unicodedata.east_asian_width(character) in "WF" for character in text)

@@ -14,7 +14,8 @@ from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.shared import Mm, Pt, RGBColor
 
-from toolkit.report.paper.layout import FIXED_DATE, GAP, Grid, PaperTable, paragraphs, plain
+from toolkit.core.grid import GAP, Grid, plain
+from toolkit.report.paper.layout import FIXED_DATE, PaperTable, is_landscape, page_parts, paragraphs
 
 _SHORT_SIDE, _LONG_SIDE, _MARGIN = Mm(210), Mm(297), Mm(20)
 _CHARACTER = 0.53  # the width of a figure in Times, with a little to spare, as a share of the font's size
@@ -27,11 +28,12 @@ def write_word(tables: Sequence[PaperTable], methods: str, path: Path) -> None:
     for paragraph in paragraphs(methods):
         document.add_paragraph(paragraph)
     for number, table in enumerate(tables, 1):
-        for position, grid in enumerate(table.grid().parts()):
-            landscape = grid.landscape
+        for position, grid in enumerate(page_parts(table.grid())):
+            landscape = is_landscape(grid)
             if landscape != (document.sections[-1].orientation == WD_ORIENT.LANDSCAPE):
                 _set_page(document.add_section(), landscape)
-            document.add_paragraph(f"Table {number}. {plain(table.title)}{' (continued)' * bool(position)}", "Caption")
+            caption = f"Table {number}. {plain(table.title)}"
+            document.add_paragraph(f"{caption} (continued)" if position else caption, "Caption")
             _add_table(document, grid, (_LONG_SIDE if landscape else _SHORT_SIDE) - 2 * _MARGIN)
         document.add_paragraph(plain(table.note), "Table note")
     _save(document, path)
@@ -97,7 +99,7 @@ def _add_table(document: Any, grid: Grid, room: int) -> None:
         for text, j, columns in spans:
             cell = cells[j].merge(cells[j + columns - 1]) if columns > 1 else cells[j]
             fill(cell, text, sides[j] if last else WD_ALIGN_PARAGRAPH.CENTER, keep=True)
-            _rule(cell, top=8 * (level == 0), bottom=4 * (last or bool(text)))
+            _rule(cell, top=8 if level == 0 else 0, bottom=4 if last or text else 0)
             _child(cell._tc.get_or_add_tcPr(), "vAlign", val="bottom")
     for i, texts in enumerate(body):
         row = table.add_row()

@@ -10,7 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from toolkit.report.paper.layout import FIXED_DATE, PaperTable, grid_of, levels, paragraphs, text_width
+from toolkit.core.display import text_width
+from toolkit.core.grid import grid_of, levels
+from toolkit.report.paper.layout import FIXED_DATE, PaperTable, paragraphs
 
 _HEADER_ROW = 2
 

@@ -31,10 +31,35 @@ def export_notebooks(
     title: str = "Notebooks",
     links: Sequence[Link] = (),
 ) -> list[Path]:
-    """Run each notebook, and write it to `out` as NAME.html. Returns the files written, index.html first.
+    """Run each notebook, and write it as a page. Nothing in `out` changes unless every notebook runs.
 
-    A folder in `paths` stands for the notebooks in it. `title` heads the index, which lists `links` after the
-    notebooks. Nothing in `out` changes unless every notebook runs.
+    Parameters
+    ----------
+    paths : list of str or Path
+        Notebooks. A folder stands for the notebooks in it.
+    out : str or Path
+        The folder that gets NAME.html for each, and an index.
+    solutions : bool
+        Whether the exercises' solutions are kept, folded.
+    title : str
+        Heads the index.
+    links : list of Link
+        Other pages, which the index lists after the notebooks.
+
+    Returns
+    -------
+    list of Path
+        The files written, index.html first.
+
+    Examples
+    --------
+    >>> import tempfile, nbformat
+    >>> import toolkit as tk
+    >>> notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_markdown_cell("# Boards")])
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     nbformat.write(notebook, f"{folder}/boards.ipynb")
+    ...     [page.name for page in tk.export_notebooks([folder], f"{folder}/pages")]
+    ['index.html', 'boards.html']
     """
     sources = _notebook_paths(paths)
     notebooks = [read_notebook(path, solutions=solutions) for path in sources]

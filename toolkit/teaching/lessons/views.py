@@ -29,13 +29,13 @@ def about(study: Study) -> str:
     seats = study.boards.seats
     directors, firms = seats[["director_id", "firm_id"]].nunique()
     size = f"{counted(len(seats), 'seat')} of {counted(directors, 'director')} at {counted(firms, 'firm')}"
-    caveat = " The data is synthetic, so its results say nothing about real boards." * study.settings.synthetic
+    caveat = " The data is synthetic, so its results say nothing about real boards." if study.settings.synthetic else ""
     return f"This page runs on “{study.settings.title}”: {size}.{caveat}"
 
 
 def answer(study: Study) -> str:
     """The table that the study named in advance and what it shows, in paragraphs for `tk.say`."""
-    headline, data = study.settings.headline, " of the synthetic data" * study.settings.synthetic
+    headline, data = study.settings.headline, " of the synthetic data" if study.settings.synthetic else ""
     table = (
         f"Here that is the {headline.model} model on the sample “{study.main.name}”{data}, "
         f"counting each {headline.unit} once."
