@@ -165,9 +165,9 @@ def _find_rivals(
         rival_cost[i] = np.inf
     for cluster in range(len(centres)):
         squared_distances(columns, centres[cluster], n, distances)
-        lightness = 1 / mass[cluster]
+        inverse_mass = 1 / mass[cluster]
         for i in range(n):
-            cost = distances[i] / (1 + weights[i] * lightness)
+            cost = distances[i] / (1 + weights[i] * inverse_mass)
             if labels[i] == cluster:
                 own[i] = distances[i]
             elif cost < rival_cost[i]:

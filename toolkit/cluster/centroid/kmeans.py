@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from toolkit.cluster.centroid.hartigan import relocate, run_start
-from toolkit.cluster.centroid.restarts import CANDIDATES, SAME, Best, best_of_starts
+from toolkit.cluster.centroid.restarts import CANDIDATES, SAME, BestStarts, best_of_starts
 from toolkit.cluster.geometry import centred
 from toolkit.cluster.measured import MeasuredSweep
 from toolkit.cluster.sweep import numbered_partitions, usable_k
@@ -24,6 +24,20 @@ _STARTS_PER_TRIAL = 5  # the winner gets one trial of relocation for this many s
 
 @dataclass(frozen=True, eq=False, repr=False)
 class KMeans(MeasuredSweep):
+    """The best partition for each k, as `kmeans` returns it. It has all that a `Sweep` has.
+
+    Attributes
+    ----------
+    scores : DataFrame
+        By k: the sum of squares `sse`, the indices, and `starts_at_best`, the starts that ended at that sum.
+
+    Examples
+    --------
+    >>> import toolkit as tk
+    >>> tk.kmeans([0, 1, 2, 10, 12], k=2, restarts=5).centres(2)[0].tolist()
+    [1.0, 11.0]
+    """
+
     def centres(self, k: int) -> pd.DataFrame:
         """The mean of each cluster, in the coordinates that were clustered."""
         return pd.DataFrame(self._means(k), pd.RangeIndex(1, k + 1, name="cluster"), self.fitted.rows.columns)
@@ -40,11 +54,36 @@ def kmeans(
     measure: str | Measure = "euclidean",
     seed: int = 0,
 ) -> KMeans:
-    """For each k, the partition with the lowest sum of squares that `restarts` starts find.
+    """For each k, the partition with the lowest sum of squares that many starts find.
 
     Each start takes greedy k-means++ seeds and makes Hartigan's moves until no row can gain. The winner then tries
-    moving whole centres. `starts_at_best` in the scores counts the starts that ended at the lowest sum. A `measure`
-    that is not Euclidean is turned into coordinates first; the indices still use the measure itself.
+    moving whole centres.
+
+    Parameters
+    ----------
+    data : DataFrame or array of shape (rows, columns)
+        The rows to cluster, already scaled; or their distances, with ``measure="precomputed"``.
+    k : int or iterable of int
+        The numbers of clusters to fit.
+    restarts : int
+        The random starts for each k.
+    measure : str or Measure
+        How rows are compared. One that is not Euclidean is turned into coordinates first; the indices still use the
+        measure itself.
+    seed : int
+        The same seed gives the same result on any number of cores.
+
+    Returns
+    -------
+    KMeans
+        Labels, scores and centres for each k.
+
+    Examples
+    --------
+    >>> import toolkit as tk
+    >>> means = tk.kmeans([0, 1, 2, 10, 12], k=[2, 3], restarts=5)
+    >>> means.labels[2].tolist(), means.scores["sse"].tolist()
+    ([1, 1, 1, 2, 2], [4.0, 2.0])
     """
     check_count("restarts", restarts)
     space = measure_space(data, measure)
@@ -59,7 +98,7 @@ def kmeans(
     return KMeans("kmeans", space.rows, partitions, scores, notes, space, fitted)
 
 
-def best_means(values: np.ndarray, weights: np.ndarray, ks: list[int], restarts: int, seed: int) -> Best:
+def best_means(values: np.ndarray, weights: np.ndarray, ks: list[int], restarts: int, seed: int) -> BestStarts:
     """The search alone, on (rows, columns) coordinates."""
     points = centred(values)
     inputs = points, np.ascontiguousarray(points.T), weights
@@ -70,7 +109,7 @@ def best_means(values: np.ndarray, weights: np.ndarray, ks: list[int], restarts:
         for k, labels, sse in zip(ks, best.labels, best.objective, strict=True)
     ]
     labels, sse = map(np.array, zip(*run_tasks(relocate, tasks, "k-means, refining"), strict=True))
-    return Best(labels, sse, np.where(best.objective > sse * (1 + SAME), 1, best.reached), restarts)
+    return BestStarts(labels, sse, np.where(best.objective > sse * (1 + SAME), 1, best.reached), restarts)
 
 
 def _start(*arguments: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from toolkit.cluster.centroid.pam import run_start
-from toolkit.cluster.centroid.restarts import Best, best_of_starts
+from toolkit.cluster.centroid.restarts import BestStarts, best_of_starts
 from toolkit.cluster.measured import MeasuredSweep
 from toolkit.cluster.sweep import numbered_partitions, usable_k
 from toolkit.cluster.validation.scores import validate
@@ -21,7 +21,23 @@ _WORK_PER_TASK = 200_000_000  # pairs of rows x values of k, over all the starts
 
 @dataclass(frozen=True, eq=False, repr=False)
 class KMedoids(MeasuredSweep):
-    medoid_rows: np.ndarray  # (values of k, distinct rows): the distinct row that is each one's medoid
+    """The best medoids for each k, as `kmedoids` returns them. It has all that a `Sweep` has.
+
+    Attributes
+    ----------
+    scores : DataFrame
+        By k: the `total_distance` to the medoids, the indices, and `starts_at_best`, the starts that reached it.
+    medoid_rows : ndarray of shape (values of k, distinct rows)
+        The distinct row that is each one's medoid.
+
+    Examples
+    --------
+    >>> import toolkit as tk
+    >>> tk.kmedoids([0, 1, 2, 3, 4, 20, 21, 25], k=2).medoids(2).tolist()
+    [2, 6]
+    """
+
+    medoid_rows: np.ndarray
 
     def medoids(self, k: int) -> pd.Series:
         """The row at the centre of each cluster, by its label in the input's index. Of equal rows, it is the first."""
@@ -47,8 +63,29 @@ def kmedoids(
 ) -> KMedoids:
     """For each k, the k rows with the lowest sum of distances from every row to the nearest of them.
 
-    Each of the `restarts` starts swaps medoids until no swap gains. `total_distance` in the scores is the lowest sum
-    found, and `starts_at_best` counts the starts that reached it.
+    Parameters
+    ----------
+    data : DataFrame or array of shape (rows, columns)
+        The rows to cluster, already scaled; or their distances, with ``measure="precomputed"``.
+    k : int or iterable of int
+        The numbers of clusters to fit.
+    restarts : int
+        The random starts for each k. Each swaps medoids until no swap gains.
+    measure : str or Measure
+        How rows are compared.
+    seed : int
+        The same seed gives the same result on any number of cores.
+
+    Returns
+    -------
+    KMedoids
+        Labels, scores and medoids for each k.
+
+    Examples
+    --------
+    >>> import toolkit as tk
+    >>> tk.kmedoids([0, 1, 2, 10, 12], k=2, measure="manhattan").labels[2].tolist()
+    [1, 1, 1, 2, 2]
     """
     check_count("restarts", restarts)
     space = measure_space(data, measure)
@@ -62,7 +99,7 @@ def kmedoids(
     return KMedoids("kmedoids", space.rows, partitions, scores, notes, space, space, best.labels)
 
 
-def best_medoids(distances: np.ndarray, weights: np.ndarray, ks: list[int], restarts: int, seed: int) -> Best:
+def best_medoids(distances: np.ndarray, weights: np.ndarray, ks: list[int], restarts: int, seed: int) -> BestStarts:
     """The search alone, on a distance matrix. A row's label is its medoid."""
     per_task = _WORK_PER_TASK // (distances.size * len(ks))
     return best_of_starts(_start, (distances, weights), ks, restarts, per_task, seed, "k-medoids")

@@ -18,7 +18,7 @@ Start = Callable[..., np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
-class Best:
+class BestStarts:
     labels: np.ndarray  # (ks, rows)
     objective: np.ndarray  # (ks,)
     reached: np.ndarray  # (ks,) how many starts ended at that objective
@@ -34,7 +34,7 @@ class Best:
 
 def best_of_starts(
     start: Start, inputs: tuple[np.ndarray, ...], ks: list[int], restarts: int, per_task: int, seed: int, name: str
-) -> Best:
+) -> BestStarts:
     """The lowest objective at each k. Start i is the same whatever the number of starts and the other values of k."""
     draws = np.stack([stream(seed, name, centre).random((restarts, CANDIDATES)) for centre in range(ks[-1])], axis=1)
     step = max(1, per_task)
@@ -44,7 +44,7 @@ def best_of_starts(
     winners, lowest = objectives.argmin(axis=0), objectives.min(axis=0)
     reached = np.sum(objectives <= lowest * (1 + SAME), axis=0)
     best_labels = np.array([labels[winner // step][position] for position, winner in enumerate(winners)])
-    return Best(best_labels, lowest, reached, restarts)
+    return BestStarts(best_labels, lowest, reached, restarts)
 
 
 @kernel()

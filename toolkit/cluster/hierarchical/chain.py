@@ -51,9 +51,9 @@ def _merge(
     """
     n = len(mass)
     costs, centre, chain = np.empty(n), np.empty(len(state)), np.zeros(n + 1, np.int64)
-    lightness, had_choice = np.empty(n), np.zeros(n, np.bool_)
+    inverse_mass, had_choice = np.empty(n), np.zeros(n, np.bool_)
     for i in range(n):
-        lightness[i] = 1 / mass[i]
+        inverse_mass[i] = 1 / mass[i]
     length, tied = 0, False
     for step in range(start, stop):
         active, length = n - step, max(length, 1)
@@ -63,9 +63,9 @@ def _merge(
                 for j in range(len(state)):
                     centre[j] = state[j, tip]
                 squared_distances(state, centre, active, costs)
-                own = lightness[tip]
+                own = inverse_mass[tip]
                 for i in range(active):
-                    costs[i] /= lightness[i] + own
+                    costs[i] /= inverse_mass[i] + own
             else:
                 for i in range(active):
                     costs[i] = state[tip, i]
@@ -87,8 +87,13 @@ def _merge(
         last = active - 1
         _join(state, method, keep, drop, last, mass[drop] / (mass[keep] + mass[drop]))
         mass[keep] += mass[drop]
-        nodes[keep], lightness[keep], ranks[keep] = n + step, 1 / mass[keep], min(ranks[keep], ranks[drop])
-        mass[drop], nodes[drop], lightness[drop], ranks[drop] = mass[last], nodes[last], lightness[last], ranks[last]
+        nodes[keep], inverse_mass[keep], ranks[keep] = n + step, 1 / mass[keep], min(ranks[keep], ranks[drop])
+        mass[drop], nodes[drop], inverse_mass[drop], ranks[drop] = (
+            mass[last],
+            nodes[last],
+            inverse_mass[last],
+            ranks[last],
+        )
         for link in range(length):
             if chain[link] == last:
                 chain[link] = drop

@@ -1,17 +1,23 @@
-"""The result of Ward's method or a linkage: a tree, and its cut at each k."""
+"""Ward's method and the linkages on weighted rows: a tree, and its cut at each k."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import pandas as pd
 
-from toolkit.cluster.hierarchical.orders import Audit
-from toolkit.cluster.hierarchical.trees import cut
+from toolkit.cluster.geometry import centred
+from toolkit.cluster.hierarchical.chain import METHODS, agglomerate
+from toolkit.cluster.hierarchical.orders import BestTree, Grower, best_tree
+from toolkit.cluster.hierarchical.trees import cut, standard_order, ward_squares
 from toolkit.cluster.measured import MeasuredSweep
-from toolkit.cluster.sweep import numbered_partitions
+from toolkit.cluster.sweep import numbered_partitions, usable_k
 from toolkit.cluster.validation.scores import validate
-from toolkit.measures.space import Space
+from toolkit.cluster.validation.tiles import room_for_matrices, whole_matrix
+from toolkit.core.errors import KRange, check_choice, check_count
+from toolkit.core.rows import Data
+from toolkit.measures.options import Measure
+from toolkit.measures.space import Space, measure_space
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -19,10 +25,30 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Hierarchy(MeasuredSweep):
-    tree: np.ndarray  # SciPy's linkage matrix, over the distinct rows; Ward's heights are SciPy's too
-    ssdifn: float  # of the tree kept
-    trees: int  # how many different ones turned up
-    permutations: int  # how many row orders were run: one, if no merge was tied
+    """A tree and its cut at each k, as `ward` and `linkage` return it. It has all that a `Sweep` has.
+
+    Attributes
+    ----------
+    tree : ndarray of shape (distinct rows - 1, 4)
+        SciPy's linkage matrix over ``rows.values``. Ward's heights are SciPy's too.
+    ssdifn : float
+        How far the tree's merges are from the distances between rows; lower is closer.
+    trees : int
+        How many different trees the row orders gave.
+    permutations : int
+        How many row orders were run: one, if no merge was tied.
+
+    Examples
+    --------
+    >>> import toolkit as tk
+    >>> tk.ward([0, 1, 5, 11], k=2).heights.round(3).tolist()
+    [1.0, 5.196, 11.023]
+    """
+
+    tree: np.ndarray
+    ssdifn: float
+    trees: int
+    permutations: int
 
     @property
     def heights(self) -> pd.Series:
@@ -49,13 +75,122 @@ class Hierarchy(MeasuredSweep):
         return np.column_stack([extreme(distances[:, m], axis=1) for m in members])
 
 
-def hierarchy(
-    method: str, space: Space, fitted: Space, audit: Audit, ks: list[int], notes: tuple[str, ...], seed: int
+def ward(
+    data: Data,
+    k: KRange = range(2, 36),
+    *,
+    permutations: int = 500,
+    measure: str | Measure = "euclidean",
+    seed: int = 0,
+) -> Hierarchy:
+    """Merge, again and again, the two clusters whose union least raises the sum of squares.
+
+    Where merges tie, the tree is grown from many row orders and the one with the lowest SSDIFN is kept. That compares
+    each pair's squared distance with twice the rise at the pair's merge. Without a tie, one run is enough.
+
+    Parameters
+    ----------
+    data : DataFrame or array of shape (rows, columns)
+        The rows to cluster, already scaled; or their distances, with ``measure="precomputed"``.
+    k : int or iterable of int
+        The numbers of clusters to fit.
+    permutations : int
+        The row orders to try if merges tie.
+    measure : str or Measure
+        How rows are compared. One that is not Euclidean is turned into coordinates first; the indices still use the
+        measure itself.
+    seed : int
+        The same seed gives the same result on any number of cores.
+
+    Returns
+    -------
+    Hierarchy
+        The tree, with labels and scores for each k.
+
+    Examples
+    --------
+    >>> import toolkit as tk
+    >>> tree = tk.ward([0, 1, 2, 10, 12], k=[2, 3])
+    >>> tree.labels[tree.best("silhouette")].tolist()
+    [1, 1, 1, 2, 2]
+    """
+    check_count("permutations", permutations)
+    space = measure_space(data, measure)
+    ks, notes = usable_k(k, space.rows)
+    fitted = space.embedded()
+    points, weights = centred(fitted.rows.values), space.rows.weights
+    best = best_tree(Grower("ward", points.T, weights, ward_squares(points, weights), seed), permutations, "Ward")
+    return _hierarchy("ward", space, fitted, best, ks, notes, seed)
+
+
+def linkage(
+    data: Data,
+    k: KRange = range(2, 36),
+    method: Literal["single", "complete", "average"] = "average",
+    *,
+    permutations: int = 500,
+    measure: str | Measure = "euclidean",
+    seed: int = 0,
+) -> Hierarchy:
+    """Merge, again and again, the two clusters whose nearest, farthest or average pair of rows is closest.
+
+    Where merges tie, the tree is grown from many row orders and the one with the lowest SSDIFN is kept. That compares
+    each pair's distance with the height of the pair's merge. Without a tie, one run is enough.
+
+    Parameters
+    ----------
+    data : DataFrame or array of shape (rows, columns)
+        The rows to cluster, already scaled; or their distances, with ``measure="precomputed"``.
+    k : int or iterable of int
+        The numbers of clusters to fit.
+    method : {"single", "complete", "average"}
+        Whether the nearest, the farthest or the average pair gives the distance between two clusters.
+    permutations : int
+        The row orders to try if merges tie.
+    measure : str or Measure
+        How rows are compared.
+    seed : int
+        The same seed gives the same result on any number of cores.
+
+    Returns
+    -------
+    Hierarchy
+        The tree, with labels and scores for each k.
+
+    Examples
+    --------
+    >>> import toolkit as tk
+    >>> tk.linkage([0, 1, 5, 11], 2, "complete").heights.tolist()
+    [1.0, 5.0, 11.0]
+    """
+    check_choice("linkage method", method, METHODS[1:])
+    check_count("permutations", permutations)
+    space = measure_space(data, measure)
+    ks, notes = usable_k(k, space.rows)
+    label, weights = f"{method.capitalize()} linkage", space.rows.weights
+    distances = whole_matrix(space, label)
+    squares = float((np.einsum("ij,ij,j->i", distances, distances, weights) * weights).sum() / 2)
+    with room_for_matrices(len(weights)):
+        best = best_tree(Grower(method, distances, weights, squares, seed), permutations, label)
+    return _hierarchy(method, space, space, best, ks, notes, seed)
+
+
+def cuts(method: str, values: np.ndarray, weights: np.ndarray, ks: list[int]) -> np.ndarray:
+    """The (ks, rows) labels from one tree of (rows, columns) coordinates, with ties settled by the order given."""
+    from scipy.spatial.distance import cdist
+
+    state = centred(values).T if method == "ward" else cdist(values, values)
+    tree = standard_order(agglomerate(state, weights, np.arange(len(weights)), method)[0])
+    return np.array([cut(tree, k) for k in ks])
+
+
+def _hierarchy(
+    method: str, space: Space, fitted: Space, best: BestTree, ks: list[int], notes: tuple[str, ...], seed: int
 ) -> Hierarchy:
     """Cut the tree at each k and score the cuts."""
-    partitions = numbered_partitions({k: cut(audit.tree, k) for k in ks}, space.rows)
+    partitions = numbered_partitions({k: cut(best.tree, k) for k in ks}, space.rows)
     scores, estimated = validate(space, partitions, seed)
-    tree = audit.tree.copy()
+    tree = best.tree.copy()
     if method == "ward":
         sse = np.concatenate([[0], np.cumsum(tree[:, 2])])
         scores.insert(0, "sse", sse[len(sse) - np.array(ks)])
@@ -65,11 +200,11 @@ def hierarchy(
         rows=space.rows,
         partitions=partitions,
         scores=scores,
-        notes=(*notes, *fitted.notes, *audit.notes(ks), *estimated),
+        notes=(*notes, *fitted.notes, *best.notes(ks), *estimated),
         space=space,
         fitted=fitted,
         tree=tree,
-        ssdifn=float(audit.ssdifn[0]),
-        trees=len(audit.ssdifn),
-        permutations=audit.permutations,
+        ssdifn=float(best.ssdifn[0]),
+        trees=len(best.ssdifn),
+        permutations=best.permutations,
     )

@@ -47,7 +47,7 @@ class Grower:
 
 
 @dataclass(frozen=True, eq=False)
-class Audit:
+class BestTree:
     tree: np.ndarray  # in SciPy's linkage format, with the costs of `agglomerate`
     ssdifn: np.ndarray  # of each different tree, lowest first
     permutations: int  # how many were run
@@ -76,7 +76,7 @@ class Audit:
         return f"{found}; the one kept has the lowest SSDIFN, {self.ssdifn[0]:.4g}."
 
 
-def audit_orders(grower: Grower, permutations: int, label: str) -> Audit:
+def best_tree(grower: Grower, permutations: int, label: str) -> BestTree:
     merges, tied = grower.grow(0)
     runs = [(grower.ssdifn(merges), fingerprint(merges))]
     if tied:
@@ -88,7 +88,7 @@ def audit_orders(grower: Grower, permutations: int, label: str) -> Audit:
     _, kept = min((tree, i) for i, (fit, tree) in enumerate(runs) if fit <= lowest + _SAME_FIT)
     if kept:
         merges = grower.grow(kept)[0]
-    return Audit(standard_order(merges), np.sort(list({tree: fit for fit, tree in runs}.values())), len(runs), tied)
+    return BestTree(standard_order(merges), np.sort(list({tree: fit for fit, tree in runs}.values())), len(runs), tied)
 
 
 def _judge_orders(grower: Grower, permutations: range) -> list[tuple[float, int]]:

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from toolkit.core.errors import InputError, listed
+from toolkit.core.kinds import CATEGORY_KINDS, column_kind, tie_share
 from toolkit.core.rows import Data, Rows, aligned, as_frame, distinct_rows, numeric_frame
 from toolkit.measures.columns import fitted_columns
 
-Kind = Literal["gaussian", "bernoulli", "nominal", "classes", "constant", "redundant"]
+Distribution = Literal["gaussian", "bernoulli", "nominal", "classes", "constant", "redundant"]
 
 _MOST_CLASSES = 7  # the longest rating scale in common use
 _MOST_TIES = 0.2  # the share of pairs that tie on a five-point scale is at least this
@@ -20,9 +21,9 @@ _MANY_CATEGORIES = 20
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class MixtureColumn:
     name: Any
-    kind: Kind
+    distribution: Distribution
     categories: tuple[Any, ...] = ()
     borders: tuple[float, ...] = ()  # between the categories of a numeric column
     centre: float = 0.0
@@ -35,7 +36,7 @@ class Column:
         return float((2 * np.sqrt(np.pi) * self.ties) ** 2 / 12)
 
 
-def read_columns(data: Data, *, coarse: str, correlated: bool) -> tuple[Rows, tuple[Column, ...]]:
+def read_columns(data: Data, *, coarse: str, correlated: bool) -> tuple[Rows, tuple[MixtureColumn, ...]]:
     """The table's distinct rows, with text as codes, and the part that each column plays.
 
     With `correlated`, a Gaussian column that the earlier ones determine is left out: it would make every covariance
@@ -43,9 +44,9 @@ def read_columns(data: Data, *, coarse: str, correlated: bool) -> tuple[Rows, tu
     """
     frame = as_frame(data).infer_objects()
     nominal = {
-        name: tuple(pd.factorize(aligned(frame[name], frame.index, f"Column {name!r}"), sort=True)[1].tolist())
-        for name, dtype in frame.dtypes.items()
-        if isinstance(dtype, pd.CategoricalDtype) or pd.api.types.is_string_dtype(dtype)
+        name: tuple(pd.factorize(aligned(column, frame.index, f"Column {name!r}"), sort=True)[1].tolist())
+        for name, column in frame.items()
+        if column_kind(column) in CATEGORY_KINDS
     }
     rows = distinct_rows(_coded(frame, nominal))
     if len(rows.values) == 1:
@@ -56,65 +57,70 @@ def read_columns(data: Data, *, coarse: str, correlated: bool) -> tuple[Rows, tu
     ]
     if correlated:
         for position in _redundant(rows.values, columns):
-            columns[position] = replace(columns[position], kind="redundant")
+            columns[position] = replace(columns[position], distribution="redundant")
     return rows, tuple(columns)
 
 
-def read_new_rows(data: Data, columns: tuple[Column, ...]) -> pd.DataFrame:
+def read_new_rows(data: Data, columns: tuple[MixtureColumn, ...]) -> pd.DataFrame:
     """New rows, coded as the fitted ones were. A frame is matched by its columns' names, an array by position."""
     frame = fitted_columns(data, pd.Index([column.name for column in columns])).copy()
-    nominal = {column.name: column.categories for column in columns if column.kind == "nominal"}
+    nominal = {column.name: column.categories for column in columns if column.distribution == "nominal"}
     for column in columns:
-        if column.kind == "constant":
+        if column.distribution == "constant":
             frame[column.name] = 0.0
     coded = numeric_frame(_coded(frame, nominal))
     for column in columns:
-        if column.kind == "bernoulli":
+        if column.distribution == "bernoulli":
             values = coded[column.name].to_numpy()
             gaps = np.abs(values[:, None] - column.categories).min(axis=1)
             _check_known(column.name, values[gaps > 1e-6 * np.ptp(column.categories)], column.categories)
     return coded
 
 
-def gaussian(columns: tuple[Column, ...]) -> list[Column]:
-    return [column for column in columns if column.kind == "gaussian"]
+def gaussian(columns: tuple[MixtureColumn, ...]) -> list[MixtureColumn]:
+    return [column for column in columns if column.distribution == "gaussian"]
 
 
-def tied(columns: tuple[Column, ...]) -> list[Column]:
+def tied(columns: tuple[MixtureColumn, ...]) -> list[MixtureColumn]:
     """The Gaussian columns with enough equal values for a component to collapse onto."""
     return [column for column in gaussian(columns) if column.ties > _NOTABLE_TIES]
 
 
-def categorical(columns: tuple[Column, ...]) -> list[Column]:
+def categorical(columns: tuple[MixtureColumn, ...]) -> list[MixtureColumn]:
     return [column for column in columns if column.categories]
 
 
-def term_count(columns: tuple[Column, ...]) -> int:
+def term_count(columns: tuple[MixtureColumn, ...]) -> int:
     d = len(gaussian(columns))
     return 1 + d + sum(len(column.categories) - 1 for column in categorical(columns)) + d * (d + 1) // 2
 
 
-def terms_of(values: np.ndarray, columns: tuple[Column, ...]) -> np.ndarray:
+def terms_of(values: np.ndarray, columns: tuple[MixtureColumn, ...]) -> np.ndarray:
     """(terms, rows): 1, the standardised Gaussian columns, the category indicators and the Gaussians' products."""
     standard, indicators = [], []
     for column, x in zip(columns, values.T, strict=True):
-        if column.kind == "gaussian":
+        if column.distribution == "gaussian":
             standard.append((x - column.centre) / column.scale)
         elif column.categories:
-            codes = x if column.kind == "nominal" else np.searchsorted(column.borders, x)
+            codes = x if column.distribution == "nominal" else np.searchsorted(column.borders, x)
             indicators += [codes == level for level in range(1, len(column.categories))]
     products = [x * y for i, x in enumerate(standard) for y in standard[: i + 1]]
     return np.array([np.ones(len(values)), *standard, *indicators, *products])
 
 
-def column_notes(columns: tuple[Column, ...]) -> tuple[str, ...]:
+def column_notes(columns: tuple[MixtureColumn, ...]) -> tuple[str, ...]:
     sentences = {
         "constant": "Left out as constant: {}.",
         "redundant": "Left out as a linear combination of earlier columns: {}.",
         "classes": "Fitted as categories, because a Gaussian would collapse onto the many tied values: {}.",
     }
-    named = {kind: [repr(column.name) for column in columns if column.kind == kind] for kind in sentences}
-    return tuple(sentences[kind].format(listed(names, most=10)) for kind, names in named.items() if names)
+    named = {
+        distribution: [repr(column.name) for column in columns if column.distribution == distribution]
+        for distribution in sentences
+    }
+    return tuple(
+        sentences[distribution].format(listed(names, most=10)) for distribution, names in named.items() if names
+    )
 
 
 def _coded(frame: pd.DataFrame, nominal: dict[Any, tuple[Any, ...]]) -> pd.DataFrame:
@@ -134,31 +140,31 @@ def _check_known(name: Any, unknown: np.ndarray, categories: tuple[Any, ...]) ->
         )
 
 
-def _nominal(name: Any, categories: tuple[Any, ...], distinct: int) -> Column:
+def _nominal(name: Any, categories: tuple[Any, ...], distinct: int) -> MixtureColumn:
     if len(categories) > max(_MANY_CATEGORIES, distinct / 2):
         raise InputError(
             f"Column {name!r} holds {len(categories):,} different texts in {distinct:,} distinct rows, too many to be "
             "categories. Leave it out if it is an identifier, or convert it to numbers."
         )
-    return Column(name, "nominal", categories) if len(categories) > 1 else Column(name, "constant")
+    return MixtureColumn(name, "nominal", categories) if len(categories) > 1 else MixtureColumn(name, "constant")
 
 
-def _numeric(name: Any, x: np.ndarray, weights: np.ndarray, coarse: str) -> Column:
+def _numeric(name: Any, x: np.ndarray, weights: np.ndarray, coarse: str) -> MixtureColumn:
     values, counts = np.unique(x, return_counts=True)
     if len(values) == 1:
-        return Column(name, "constant")
+        return MixtureColumn(name, "constant")
     if len(values) == 2:
-        return Column(name, "bernoulli", tuple(values.tolist()), (float(values.mean()),))
-    ties = float(np.sum(counts * (counts - 1.0)) / (len(x) * (len(x) - 1.0)))
+        return MixtureColumn(name, "bernoulli", tuple(values.tolist()), (float(values.mean()),))
+    ties = tie_share(counts)
     if coarse == "classes" and len(x) >= 3 * _MOST_CLASSES and (len(values) <= _MOST_CLASSES or ties > _MOST_TIES):
         return in_classes(name, x)
     unit = np.abs(values).max()  # squares of very large or very small numbers would overflow
     centre = np.average(x / unit, weights=weights)
     scale = np.sqrt(np.average((x / unit - centre) ** 2, weights=weights))
-    return Column(name, "gaussian", centre=float(centre * unit), scale=float(scale * unit), ties=ties)
+    return MixtureColumn(name, "gaussian", centre=float(centre * unit), scale=float(scale * unit), ties=ties)
 
 
-def in_classes(name: Any, x: np.ndarray) -> Column:
+def in_classes(name: Any, x: np.ndarray) -> MixtureColumn:
     """A class for each value if there are few. Otherwise the commonest value alone, and the rest by quantiles."""
     values, counts = np.unique(x, return_counts=True)
     starts = np.arange(len(values))
@@ -169,11 +175,11 @@ def in_classes(name: Any, x: np.ndarray) -> Column:
         starts = np.flatnonzero(np.diff(np.where(commonest, -1, quantile), prepend=-2))
     lows, highs = values[starts], values[np.append(starts[1:], len(values)) - 1]
     labels = tuple(low if low == high else f"{low:g} to {high:g}" for low, high in np.c_[lows, highs].tolist())
-    return Column(name, "classes", labels, tuple(((highs[:-1] + lows[1:]) / 2).tolist()))
+    return MixtureColumn(name, "classes", labels, tuple(((highs[:-1] + lows[1:]) / 2).tolist()))
 
 
-def _redundant(values: np.ndarray, columns: list[Column]) -> list[int]:
-    positions = [j for j, column in enumerate(columns) if column.kind == "gaussian"]
+def _redundant(values: np.ndarray, columns: list[MixtureColumn]) -> list[int]:
+    positions = [j for j, column in enumerate(columns) if column.distribution == "gaussian"]
     if len(values) <= len(positions):  # it is rows that are lacking, and no choice of columns would be fair
         return []
     standard = np.array([(values[:, j] - columns[j].centre) / columns[j].scale for j in positions], ndmin=2)

@@ -4,22 +4,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from toolkit.cluster.mixture.collapse import is_degenerate
-from toolkit.cluster.mixture.constraints import Constraint
 from toolkit.cluster.mixture.expectation import Scratch, expect
 from toolkit.cluster.mixture.lanes import inner
-from toolkit.cluster.mixture.maximisation import TOO_FEW_ROWS, Model, State, maximise
+from toolkit.cluster.mixture.maximisation import TOO_FEW_ROWS, ComponentForm, State, is_degenerate, maximise
 from toolkit.cluster.mixture.starts import begin
+from toolkit.cluster.mixture.structures import Constraint
 from toolkit.core.kernels import kernel
 
 START_TOLERANCE = 1e-4  # a start ends when a row's mean log-likelihood gains less than this
 _MOST_ROUNDS = 400
 _ROUNDING = 1e-14  # of a mean log-likelihood
-_SINGLE_STRAIN = 1e3  # beyond this, rounding in single precision nears the tolerance
-_SINGULAR_STRAIN = 1e10  # and beyond this, double precision cannot tell a variance from 0
+_SINGLE_CONDITION = 1e3  # beyond this, rounding in single precision nears the tolerance
+_SINGULAR_CONDITION = 1e10  # and beyond this, double precision cannot tell a variance from 0
 
 
-class Work(NamedTuple):
+class Workspace(NamedTuple):
     """The terms at both precisions, and one task's working space."""
 
     single: np.ndarray
@@ -29,21 +28,23 @@ class Work(NamedTuple):
     distances: np.ndarray
 
 
-class Pace(NamedTuple):
+class EMOptions(NamedTuple):
     """How `converge` proceeds.
 
-    Near an optimum EM crawls along a curve. With `leap`, each round of two steps is followed by a jump along that
+    Near an optimum EM crawls along a curve. With `accelerate`, each round of two steps is followed by a jump along that
     curve, which is kept only if the likelihood rises (SQUAREM: Varadhan and Roland 2008).
     """
 
     tolerance: float  # the gain of a plain step at which to stop
     rounds: int
-    leap: bool
+    accelerate: bool
     precise: bool  # double precision, not single
 
 
 @kernel(error_model="numpy")
-def climb(work: Work, model: Model, constraint: Constraint | None, state: State, draws: np.ndarray) -> np.ndarray:
+def climb(
+    work: Workspace, form: ComponentForm, constraint: Constraint | None, state: State, draws: np.ndarray
+) -> np.ndarray:
     """The mean log-likelihood that each start, a row of `draws`, reaches. `state` is left at the last one's end."""
     k, d = state.means.shape
     reached = np.empty(len(draws))
@@ -56,15 +57,17 @@ def climb(work: Work, model: Model, constraint: Constraint | None, state: State,
                     state.axes[c, i, j] = i == j
         # A start runs in single precision, at twice the speed, until a component grows too narrow for that.
         for precise in (False, True):
-            pace = Pace(START_TOLERANCE, _MOST_ROUNDS, leap=True, precise=precise)
-            reached[start], _ = converge(work, model, constraint, state, pace)
+            options = EMOptions(START_TOLERANCE, _MOST_ROUNDS, accelerate=True, precise=precise)
+            reached[start], _ = converge(work, form, constraint, state, options)
             if not np.isnan(reached[start]):
                 break
     return reached
 
 
 @kernel(error_model="numpy")
-def converge(work: Work, model: Model, constraint: Constraint | None, state: State, pace: Pace) -> tuple[float, bool]:
+def converge(
+    work: Workspace, form: ComponentForm, constraint: Constraint | None, state: State, options: EMOptions
+) -> tuple[float, bool]:
     """Carry on from `state.moments`; return the mean log-likelihood and whether it has settled.
 
     The log-likelihood is NaN if single precision will not do. `state.moments` is then the last that can be trusted.
@@ -73,47 +76,47 @@ def converge(work: Work, model: Model, constraint: Constraint | None, state: Sta
     here, once, twice, beyond = np.empty((k, terms)), np.empty((k, terms)), np.empty((k, terms)), np.empty((k, terms))
     _copy(state.moments, here)
     longest, second, settled = 4.0, -np.inf, False
-    for left in range(pace.rounds - 1, -1, -1):
-        first = _step(work, model, constraint, state, pace, here, once)
+    for left in range(options.rounds - 1, -1, -1):
+        first = _step(work, form, constraint, state, options, here, once)
         if not np.isfinite(first):
             return first, True
         _copy(here, state.moments)
-        second = _step(work, model, constraint, state, pace, once, twice)
+        second = _step(work, form, constraint, state, options, once, twice)
         if not np.isfinite(second):
             return second, True
-        settled = second - first < pace.tolerance
+        settled = second - first < options.tolerance
         if settled or left == 0:
             break
-        if pace.leap:
+        if options.accelerate:
             length = _extrapolate(here, once, twice, longest, beyond)
-            if _step(work, model, constraint, state, pace, beyond, here) >= second - _ROUNDING:
+            if _step(work, form, constraint, state, options, beyond, here) >= second - _ROUNDING:
                 longest *= 4 if length == longest else 1
                 continue
             longest = max(length / 4, 2.0)
         _copy(twice, here)
     _copy(twice, state.moments)
-    return (-np.inf, True) if is_degenerate(model, state) else (second, settled)
+    return (-np.inf, True) if is_degenerate(form, state) else (second, settled)
 
 
 @inner
 def _step(
-    work: Work,
-    model: Model,
+    work: Workspace,
+    form: ComponentForm,
     constraint: Constraint | None,
     state: State,
-    pace: Pace,
+    options: EMOptions,
     moments: np.ndarray,
     following: np.ndarray,
 ) -> float:
     """An M step from `moments`, then an E step into `following`. Returns the mean log-likelihood between the two."""
-    strain = maximise(moments, model, constraint, state)
-    if strain == TOO_FEW_ROWS:
+    condition_number = maximise(moments, form, constraint, state)
+    if condition_number == TOO_FEW_ROWS:
         return -np.inf
-    if pace.precise:
-        if strain > _SINGULAR_STRAIN:
+    if options.precise:
+        if condition_number > _SINGULAR_CONDITION:
             return -np.inf
         return expect(work.double, work.double_scratch, state.coefficients, following)
-    if strain > _SINGLE_STRAIN:
+    if condition_number > _SINGLE_CONDITION:
         return np.nan
     return expect(work.single, work.single_scratch, state.coefficients, following)
 

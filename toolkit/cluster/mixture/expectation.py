@@ -37,7 +37,7 @@ class Scratch(NamedTuple):
     sums: np.ndarray  # (components, terms), always in double precision
 
 
-def term_table(terms: np.ndarray, weights: np.ndarray, dtype: type) -> np.ndarray:
+def padded_table(terms: np.ndarray, weights: np.ndarray, dtype: type) -> np.ndarray:
     """`terms` (terms, rows) as `expect` reads them: padded with zeros, and with the weights as the last line."""
     count, rows = terms.shape
     # The spare lanes keep the lines from lying a power of two apart, where they would evict each other from cache.

@@ -1,6 +1,6 @@
 """Random starts: k rows as centres, mostly moved by a little k-means, with every row shared softly among them.
 
-A soft start leaves no category with a chance of exactly 0, from which EM could never move. No one way to pick centres
+A soft start leaves no category at a probability of 0, from which EM could never move. No one way to pick centres
 suits all data, so the starts take turns: greedy k-means++, which finds well-separated clusters, and rows drawn by
 weight alone, which put several components where the data is dense. The k-means passes even out the components, so
 that far fewer collapse; every fifth start goes without, to reach optima that k-means would steer away from. One in
@@ -89,18 +89,18 @@ def _drawn_row(table: np.ndarray, distances: np.ndarray, by_distance: bool, unif
     weights, rows = len(table) - 1, table.shape[1] - WIDTH
     sums = spread(0, table)
     for first in range(0, rows, WIDTH):
-        chances = load(table, weights, first) * (load(distances, 0, first) if by_distance else spread(1, table))
-        store(distances, 1, first, chances)
-        sums = sums + chances
+        probabilities = load(table, weights, first) * (load(distances, 0, first) if by_distance else spread(1, table))
+        store(distances, 1, first, probabilities)
+        sums = sums + probabilities
     remaining, chosen = uniform * total(sums), 0
     for first in range(0, rows, WIDTH):
-        chance = total(load(distances, 1, first))
-        if remaining < chance:
+        probability = total(load(distances, 1, first))
+        if remaining < probability:
             for row in range(first, first + WIDTH):
                 if distances[1, row] > 0 and remaining >= 0:
                     chosen, remaining = row, remaining - distances[1, row]
             break
-        remaining -= chance
+        remaining -= probability
     return chosen
 
 
