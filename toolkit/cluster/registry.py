@@ -72,7 +72,7 @@ def _linkage(name: str) -> Algorithm:
     return Algorithm(
         name,
         f"{name.capitalize()} linkage",
-        "hierarchical.linkage:linkage",
+        "hierarchical.hierarchy:linkage",
         _BY_DISTANCE,
         "{method} linkage",
         lambda plan: {"method": name, "permutations": plan.permutations},
@@ -85,7 +85,7 @@ _ALGORITHMS = (
     Algorithm(
         "ward",
         "Ward",
-        "hierarchical.ward:ward",
+        "hierarchical.hierarchy:ward",
         _BY_DISTANCE,
         "Ward's method (the best of up to {permutations} row orders)",
         lambda plan: {"permutations": plan.permutations},

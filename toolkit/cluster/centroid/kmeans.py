@@ -9,6 +9,7 @@ from toolkit.cluster.centroid.hartigan import relocate, run_start
 from toolkit.cluster.centroid.restarts import CANDIDATES, SAME, BestStarts, best_of_starts
 from toolkit.cluster.geometry import centred
 from toolkit.cluster.measured import MeasuredSweep
+from toolkit.cluster.registry import DEFAULT_K, RESTARTS
 from toolkit.cluster.sweep import numbered_partitions, usable_k
 from toolkit.cluster.validation.scores import validate
 from toolkit.core.errors import KRange, check_count
@@ -48,9 +49,9 @@ class KMeans(MeasuredSweep):
 
 def kmeans(
     data: Data,
-    k: KRange = range(2, 36),
+    k: KRange = DEFAULT_K,
     *,
-    restarts: int = 500,
+    restarts: int = RESTARTS,
     measure: str | Measure = "euclidean",
     seed: int = 0,
 ) -> KMeans:

@@ -8,6 +8,7 @@ import pandas as pd
 from toolkit.cluster.centroid.pam import run_start
 from toolkit.cluster.centroid.restarts import BestStarts, best_of_starts
 from toolkit.cluster.measured import MeasuredSweep
+from toolkit.cluster.registry import DEFAULT_K, MEDOID_RESTARTS
 from toolkit.cluster.sweep import numbered_partitions, usable_k
 from toolkit.cluster.validation.scores import validate
 from toolkit.cluster.validation.tiles import whole_matrix
@@ -55,9 +56,9 @@ class KMedoids(MeasuredSweep):
 
 def kmedoids(
     data: Data,
-    k: KRange = range(2, 36),
+    k: KRange = DEFAULT_K,
     *,
-    restarts: int = 20,
+    restarts: int = MEDOID_RESTARTS,
     measure: str | Measure = "euclidean",
     seed: int = 0,
 ) -> KMedoids:

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from toolkit.cluster.geometry import centred
-from toolkit.cluster.hierarchical.chain import METHODS, agglomerate
+from toolkit.cluster.hierarchical.chain import METHODS
 from toolkit.cluster.hierarchical.orders import BestTree, Grower, best_tree
-from toolkit.cluster.hierarchical.trees import cut, standard_order, ward_squares
+from toolkit.cluster.hierarchical.trees import cut, ward_squares
 from toolkit.cluster.measured import MeasuredSweep
+from toolkit.cluster.registry import DEFAULT_K, PERMUTATIONS
 from toolkit.cluster.sweep import numbered_partitions, usable_k
 from toolkit.cluster.validation.scores import validate
 from toolkit.cluster.validation.tiles import room_for_matrices, whole_matrix
@@ -77,9 +78,9 @@ class Hierarchy(MeasuredSweep):
 
 def ward(
     data: Data,
-    k: KRange = range(2, 36),
+    k: KRange = DEFAULT_K,
     *,
-    permutations: int = 500,
+    permutations: int = PERMUTATIONS,
     measure: str | Measure = "euclidean",
     seed: int = 0,
 ) -> Hierarchy:
@@ -125,10 +126,10 @@ def ward(
 
 def linkage(
     data: Data,
-    k: KRange = range(2, 36),
+    k: KRange = DEFAULT_K,
     method: Literal["single", "complete", "average"] = "average",
     *,
-    permutations: int = 500,
+    permutations: int = PERMUTATIONS,
     measure: str | Measure = "euclidean",
     seed: int = 0,
 ) -> Hierarchy:
@@ -173,15 +174,6 @@ def linkage(
     with room_for_matrices(len(weights)):
         best = best_tree(Grower(method, distances, weights, squares, seed), permutations, label)
     return _hierarchy(method, space, space, best, ks, notes, seed)
-
-
-def cuts(method: str, values: np.ndarray, weights: np.ndarray, ks: list[int]) -> np.ndarray:
-    """The (ks, rows) labels from one tree of (rows, columns) coordinates, with ties settled by the order given."""
-    from scipy.spatial.distance import cdist
-
-    state = centred(values).T if method == "ward" else cdist(values, values)
-    tree = standard_order(agglomerate(state, weights, np.arange(len(weights)), method)[0])
-    return np.array([cut(tree, k) for k in ks])
 
 
 def _hierarchy(

@@ -19,6 +19,7 @@ from toolkit.cluster.mixture.search import (
     without_fatal_ties,
 )
 from toolkit.cluster.mixture.structures import fewest_rows, structures_named
+from toolkit.cluster.registry import DEFAULT_K, RESTARTS
 from toolkit.cluster.sweep import usable_k
 from toolkit.core.display import heading
 from toolkit.core.errors import InputError, KRange, check_choice, check_count, listed
@@ -29,7 +30,6 @@ from toolkit.measures.choice import as_measure
 from toolkit.measures.options import Measure
 from toolkit.measures.space import Space, measure_space
 
-_THESIS_K = range(2, 36)
 _BLENDED = (
     "The covariances are diagonal: these coordinates blend in categories, which put the rows on parallel planes that "
     "a full covariance collapses onto. The structure named VVV insists on full ones."
@@ -44,9 +44,9 @@ class _Candidate(NamedTuple):
 
 def mixture(
     data: Data,
-    k: KRange = _THESIS_K,
+    k: KRange = DEFAULT_K,
     *,
-    restarts: int = 500,
+    restarts: int = RESTARTS,
     covariance: str | Iterable[str] = "full",
     proportions: Literal["free", "equal"] = "free",
     criterion: Literal["bic", "icl"] = "bic",
@@ -150,7 +150,7 @@ def mixture(
     )
 
 
-def check_fits(data: Data) -> None:
+def check_size(data: Data) -> None:
     """Raise the error that `mixture` would for a table that is too large for memory."""
     check_memory(*read_columns(data, coarse="classes", correlated=False))
 
@@ -177,7 +177,7 @@ def _observations(groups: Any, index: pd.Index) -> tuple[float, tuple[str, ...]]
 
 def _starting_shares(start: Any, k: KRange, rows: Rows) -> np.ndarray:
     shares = contingency(aligned_codes(start, rows.index, "start"), rows.inverse) / rows.weights
-    if k is not _THESIS_K and usable_k(k, rows)[0] != [len(shares)]:
+    if k is not DEFAULT_K and usable_k(k, rows)[0] != [len(shares)]:
         raise InputError(f"start has {len(shares)} clusters, so k can only be {len(shares)}. Leave k out.")
     return shares
 

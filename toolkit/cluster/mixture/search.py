@@ -203,3 +203,6 @@ def without_fatal_ties(tables: TermTables, rows: Rows, structure: str) -> TermTa
         )
         trial = term_tables(rows, columns, tables.equal_proportions)
     return trial
+
+
+pose = term_tables
