@@ -58,7 +58,7 @@ class Hierarchy(MeasuredSweep):
 
     def plot_dendrogram(self, k: int | None = None, ax: "Axes | None" = None) -> "Axes":
         """The top of the tree, cut into k clusters. By default k is the best one."""
-        from toolkit.plot.dendrogram import dendrogram
+        from toolkit.plot.partitions import dendrogram
 
         clusters = self.partition(self.best() if k is None else k)
         names = self.rows.index[np.unique(self.rows.inverse, return_index=True)[1]]
