@@ -8,7 +8,7 @@ import toolkit as tk
 
 
 def kinds(fit):
-    return [column.kind for column in fit.columns]
+    return [column.distribution for column in fit.columns]
 
 
 @pytest.mark.parametrize("seed", range(3))

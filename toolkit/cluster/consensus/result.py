@@ -68,7 +68,7 @@ class Consensus(Result):
     notes: tuple[str, ...]
 
     @cached_property
-    def table(self) -> pd.DataFrame:  # type: ignore[override]
+    def table(self) -> pd.DataFrame:
         return self.scores
 
     @property
