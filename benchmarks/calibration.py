@@ -21,8 +21,8 @@ from toolkit.regression.gaps.placebo import p_values, read_seats, warm_start
 from toolkit.regression.gaps.shuffles import KINDS, Kind, Seats
 from toolkit.regression.gaps.statistic import LEVEL
 from toolkit.regression.solver import Estimate
-from toolkit.study.sample import MODELS, UNITS
-from toolkit.study.study import open_study
+from toolkit.study.models import MODELS, UNITS
+from toolkit.study.opening import open_study
 
 CLUSTERS = 5
 CARVED = (6, 10, 30)  # firms in the small clusters whose size is measured

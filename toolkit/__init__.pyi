@@ -21,7 +21,7 @@ from .cluster.validation.scores import silhouette as silhouette
 from .core.errors import InputError as InputError
 from .core.labels import adjusted_rand as adjusted_rand
 from .core.labels import nmi as nmi
-from .core.parallel import progress as progress
+from .core.progress import progress as progress
 from .core.parallel import scheduler as scheduler
 from .core.parallel import workers as workers
 from .io.read import read_table as read_table
@@ -43,8 +43,8 @@ from .regression.gaps.placebo import placebo as placebo
 from .regression.model import count_model as count_model
 from .report.outputs import write_study as write_study
 from .report.page.switch import switch as switch
-from .study.study import open_study as open_study
-from .study.study import run_study as run_study
+from .study.opening import open_study as open_study
+from .study.opening import run_study as run_study
 from .teaching import lessons as lessons
 from .teaching.explorer import match_explorer as match_explorer
 from .teaching.export.pages import export_notebooks as export_notebooks

@@ -14,6 +14,7 @@ from toolkit.io.spelling import shell_word, spelled_as_options
 
 if TYPE_CHECKING:
     from toolkit.io.settings import ReadSettings
+    from toolkit.study.study import Study
 
 _PATH = click.Path(path_type=Path)
 _NO_FONT = "No font here has some characters of your labels, so figures show boxes. Install one, such as Noto Sans CJK."
@@ -87,11 +88,12 @@ def _computing(workers: int | None, scheduler: str | None) -> Iterator[None]:
     import matplotlib
 
     from toolkit.core import parallel
+    from toolkit.core.progress import progress
 
     matplotlib.use("agg")
     with ExitStack() as stack:
         stack.enter_context(parallel.workers(workers))
-        stack.enter_context(parallel.progress())
+        stack.enter_context(progress())
         if scheduler:
             stack.enter_context(parallel.scheduler(scheduler))
         caught = stack.enter_context(warnings.catch_warnings(record=True))
@@ -99,6 +101,11 @@ def _computing(workers: int | None, scheduler: str | None) -> Iterator[None]:
     # Matplotlib warns of each missing character in each figure.
     for message in dict.fromkeys(_NO_FONT if "missing from font" in str(w.message) else str(w.message) for w in caught):
         click.echo(f"Warning: {message}", err=True)
+
+
+def _conclude(study: "Study", report: Path) -> None:
+    headline = f"Synthetic data. {study.answer.headline}" if study.settings.synthetic else study.answer.headline
+    click.echo("\n".join([headline, *study.answer.cautions, f"The report is {report}"]))
 
 
 @main.command()
@@ -115,13 +122,12 @@ def run(
 ) -> None:
     """Run the whole study and write its report. Without a file, run the synthetic example."""
     from toolkit.report.outputs import write_study
-    from toolkit.study.findings import verdict
-    from toolkit.study.study import open_study
+    from toolkit.study.opening import open_study
 
     study = open_study(study_file, quick=quick, seed=seed, cache=cache)
     with _computing(workers, scheduler):
         report = write_study(study, out)
-    click.echo(f"{'Synthetic data. ' * study.settings.synthetic}{verdict(study.main)}\nThe report is {report}")
+    _conclude(study, report)
 
 
 @main.command()
@@ -131,24 +137,24 @@ def run(
 @click.option("--drop", multiple=True, metavar="COLUMN", help="Leave this column out; repeat it.")
 @click.option("--groups", metavar="COLUMN", help="Rows that share this column's value are one observation.")
 @click.option("--measure", metavar="NAME", help="By default euclidean, or gower if a column holds categories.")
-@click.option(
-    "--scaling", type=click.Choice(["zscore", "range", "robust", "none"]), default="zscore", help="zscore by default."
-)
+@click.option("--scaling", metavar="NAME", help="zscore by default; or range, robust or none.")
 @_reading_options
 def cluster(
     file: Path, out: Path, workers: int | None, scheduler: str | None, seed: int | None, **options: Any
 ) -> None:
     """Cluster the rows of any table, and write their labels and a report."""
-    from toolkit.report.any_table import write_table_study
-    from toolkit.study.any_table import open_table_study
+    from toolkit.report.outputs import write_study
+    from toolkit.study.opening import open_table_study
 
     reading = _reading(options)
     with spelled_as_options():
         study = open_table_study(file, reading, seed=seed or 0, **options)
-        click.echo("\n".join(study.preparation()))
+        click.echo(study.data.summary())
+        study.check()
     with _computing(workers, scheduler):
-        report = write_table_study(study, out)
-    click.echo("\n".join([*study.answer(), f"The labels are in {out / 'labels.csv'}", f"The report is {report}"]))
+        report = write_study(study, out)
+    _conclude(study, report)
+    click.echo(f"The labels are in {out / 'labels.csv'}")
 
 
 @main.command()
@@ -156,13 +162,12 @@ def cluster(
 def check(study_file: Path) -> None:
     """Read and audit a study's data, and fit nothing."""
     from toolkit.boards.load import check_report
-    from toolkit.study.feasible import check_study
-    from toolkit.study.study import open_study
+    from toolkit.study.opening import open_study
 
     study = open_study(study_file)
     click.echo(check_report(study.boards))
     try:
-        check_study(study)
+        study.check()
     except InputError as reason:
         click.echo(f"\nThe data loads, but a run would be refused. {reason}")
 
@@ -199,7 +204,7 @@ def init(
 @click.option("--solutions/--no-solutions", default=True, help="Keep the exercises' solutions (the default).")
 def export(notebooks: tuple[Path, ...], out: Path, solutions: bool) -> None:
     """Run notebooks, and write each as one HTML file that needs no kernel and no network."""
-    from toolkit.core.parallel import progress
+    from toolkit.core.progress import progress
     from toolkit.teaching.export.pages import export_notebooks
 
     with progress():

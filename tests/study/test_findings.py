@@ -2,7 +2,7 @@ import pytest
 
 import toolkit as tk
 from toolkit.boards.example.market import FEATURES
-from toolkit.study.findings import answer
+from toolkit.study.findings import answer_of
 
 
 def study_of(market, **headline):
@@ -19,14 +19,14 @@ def test_the_planted_gap_leads_the_answer():
     market = tk.example_market(31)
     main = study_of(market, model="partial").main
     busy = main.labels[main.groups.map(market.types) == market.busy_type].mode()[0]
-    verdict, first, *rest = answer(main)
+    verdict, first, *rest = answer_of(main).sentences
     assert "No finding" not in verdict
     assert first.startswith(f"More in cluster {busy} (")
     assert "better separated than" in rest[-1]
 
 
 def test_a_market_of_pure_noise_gives_no_finding_and_no_clusters():
-    verdict, *rest = answer(study_of(tk.example_market(31, types=1, firms=300)).main)
+    verdict, *rest = answer_of(study_of(tk.example_market(31, types=1, firms=300)).main).sentences
     assert verdict.startswith("No finding")
     assert "do not beat noise" in rest[-1]
 

@@ -13,13 +13,14 @@ import pytest
 from pyarrow import parquet
 
 import toolkit as tk
+from toolkit import cli
 from toolkit.cluster.mixture import search
 from toolkit.io.settings import ReadSettings
-from toolkit.report import any_table as report
+from toolkit.report import outputs
 from toolkit.report.manifest import ASSIGNMENTS, LABELS, output_folder
 from toolkit.report.paper import write_csv
 from toolkit.study import feasible
-from toolkit.study.any_table import TableStudy, open_table_study
+from toolkit.study.opening import open_table_study
 from toolkit.study.settings import settings_from
 
 pytestmark = pytest.mark.xdist_group("journeys")
@@ -29,8 +30,8 @@ SIZES = [1.5, 2.25, 3.5, 2.75, 11.5, 12.25, 13.5, 12.75]
 @pytest.fixture
 def prepare(boardlens, monkeypatch, tmp_path):
     """`boardlens cluster` on some text, up to the first long step."""
-    monkeypatch.setattr(report, "write_table_study", lambda study, out: out)
-    monkeypatch.setattr(TableStudy, "answer", lambda study: [])
+    monkeypatch.setattr(outputs, "write_study", lambda study, out: out)
+    monkeypatch.setattr(cli, "_conclude", lambda study, report: None)
 
     def run(text, *options, encoding="utf-8"):
         (tmp_path / "t.csv").write_text(text, encoding=encoding)
@@ -90,7 +91,7 @@ def test_spellings_of_a_category_are_one(tmp_path):
     (tmp_path / "t.csv").write_text(
         beside_sizes("zone", ["South", "South", "south", "South.", "Ｓouth", "N", "N", "N"]), encoding="utf-8"
     )
-    assert open_table_study(tmp_path / "t.csv", ReadSettings()).clustered.table["zone"].nunique() == 2
+    assert open_table_study(tmp_path / "t.csv", ReadSettings()).dataset.frame["zone"].nunique() == 2
 
 
 def write_ods(table, path):
@@ -121,7 +122,7 @@ def test_labels_give_back_the_files_values(tmp_path, ending):
         "sav": lambda: pyreadstat.write_sav(typed, path),
         "parquet": lambda: parquet.write_table(pa.table(columns), path),
     }[ending]()
-    write_csv(open_table_study(path, ReadSettings(), use=["size"], quick=True).labelled(), tmp_path / LABELS)
+    write_csv(open_table_study(path, ReadSettings(), use=["size"], quick=True).assignments(), tmp_path / LABELS)
     written = pd.read_csv(tmp_path / LABELS, dtype=str, keep_default_na=False)
     assert written.iloc[:, :4].to_csv() == table.to_csv()
 
@@ -130,7 +131,7 @@ def test_a_sheet_by_its_position(tmp_path):
     with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
         for name in "ab":
             pd.DataFrame({name: SIZES, "x": SIZES}).to_excel(book, sheet_name=name, index=False)
-    assert "b" in open_table_study(tmp_path / "t.xlsx", ReadSettings(sheet="2")).cells
+    assert "b" in open_table_study(tmp_path / "t.xlsx", ReadSettings(sheet="2")).data.cells
 
 
 @pytest.mark.parametrize("seats_have_years", [True, False])

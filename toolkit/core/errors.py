@@ -9,7 +9,14 @@ KRange: TypeAlias = int | Iterable[int]
 
 
 class InputError(ValueError):
-    """Data or settings that cannot be used. The message names the cause and the remedy."""
+    """Data or settings that cannot be used. The message names the cause and the remedy.
+
+    Examples
+    --------
+    >>> import toolkit as tk
+    >>> issubclass(tk.InputError, ValueError)
+    True
+    """
 
 
 def listed(values: Iterable[Any], most: int = 5) -> str:

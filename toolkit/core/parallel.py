@@ -10,16 +10,15 @@ from typing import Any, TypeVar
 from joblib import Parallel, cpu_count, delayed, parallel_config
 from joblib.externals.loky import ProcessPoolExecutor
 from threadpoolctl import ThreadpoolController
-from tqdm import tqdm
 
 from toolkit.core.errors import InputError, check_count
+from toolkit.core.progress import holding, tracked
 
-Outcome = TypeVar("Outcome")
+Returned = TypeVar("Returned")
 
 CONNECT_SECONDS = 10
 
 _workers: ContextVar[int] = ContextVar("workers", default=-1)
-_progress: ContextVar[str | None] = ContextVar("progress", default=None)
 _inside_task: ContextVar[bool] = ContextVar("inside_task", default=False)
 _blas_lock = Lock()
 _blas_limits: list[Any] = []  # one for each block that is open, in any thread; the first knows the user's own limits
@@ -27,16 +26,40 @@ _blas_limits: list[Any] = []  # one for each block that is open, in any thread; 
 
 @contextmanager
 def workers(count: int | None) -> Iterator[None]:
-    """Use `count` cores inside the block; None means all of them. Results are the same for any count."""
+    """Limit the cores that the work inside the block uses. Results are the same for any count.
+
+    Parameters
+    ----------
+    count : int or None
+        How many cores; None means all of them.
+
+    Examples
+    --------
+    >>> import toolkit as tk
+    >>> with tk.workers(1):
+    ...     fit = tk.kmeans([[0.0], [1.0], [9.0], [10.0]], 2)
+    """
     if count is not None:
         check_count("workers", count)
-    with _holding(_workers, count or -1):
+    with holding(_workers, count or -1):
         yield
 
 
 @contextmanager
 def scheduler(address: str) -> Iterator[None]:
-    """Send the tasks inside the block to the Dask cluster whose scheduler listens at `address`."""
+    """Send the heavy tasks inside the block to a Dask cluster.
+
+    Parameters
+    ----------
+    address : str
+        Where its scheduler listens, such as "tcp://127.0.0.1:8786".
+
+    Examples
+    --------
+    >>> import toolkit as tk
+    >>> with tk.scheduler("tcp://127.0.0.1:8786"):  # doctest: +SKIP
+    ...     study = tk.run_study(quick=True)
+    """
     try:
         from distributed import Client
     except ImportError as error:
@@ -51,22 +74,7 @@ def scheduler(address: str) -> Iterator[None]:
         yield
 
 
-@contextmanager
-def progress(prefix: str = "") -> Iterator[None]:
-    """Show a progress bar for each long step inside the block."""
-    with _holding(_progress, prefix):
-        yield
-
-
-@contextmanager
-def stage(name: str) -> Iterator[None]:
-    """Put `name` before the labels of any progress bars inside the block."""
-    prefix = _progress.get()
-    with _holding(_progress, None if prefix is None else f"{prefix}{name}: "):
-        yield
-
-
-def run_tasks(function: Callable[..., Outcome], tasks: Sequence[tuple[Any, ...]], label: str) -> list[Outcome]:
+def run_tasks(function: Callable[..., Returned], tasks: Sequence[tuple[Any, ...]], label: str) -> list[Returned]:
     """``[function(*task) for task in tasks]``, on threads or on the joblib backend that the caller has set up.
 
     `function` lives at module level, so that it can travel, and releases the GIL in its heavy parts. The split into
@@ -74,13 +82,11 @@ def run_tasks(function: Callable[..., Outcome], tasks: Sequence[tuple[Any, ...]]
     """
     if _inside_task.get():
         return [function(*task) for task in tasks]
-    prefix = _progress.get()
     with single_threaded_blas():
         pool = Parallel(_workers.get() if len(tasks) > 1 else 1, prefer="threads", return_as="generator")
         # Packed in a tuple, arrays travel with their task. Dask would send bare ones ahead, to die with a worker.
         outcomes = pool(delayed(_run_task)(function, task) for task in tasks)
-        hidden = prefix is None
-        return list(tqdm(outcomes, f"{prefix}{label}", len(tasks), disable=hidden, delay=0.3, bar_format=_BAR))
+        return list(tracked(outcomes, len(tasks), label))
 
 
 @contextmanager
@@ -121,9 +127,6 @@ def _changing_blas() -> Iterator[None]:
             pass
 
 
-_BAR = "{desc:<44} {percentage:3.0f}%|{bar:24}| {elapsed}"
-
-
 @cache
 def _blas() -> ThreadpoolController:
     import scipy.linalg  # noqa: F401  SciPy brings its own BLAS, which must be loaded before it can be limited.
@@ -131,17 +134,8 @@ def _blas() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _run_task(function: Callable[..., Outcome], task: tuple[Any, ...]) -> Outcome:
+def _run_task(function: Callable[..., Returned], task: tuple[Any, ...]) -> Returned:
     context = copy_context()
     context.run(_inside_task.set, True)
     with single_threaded_blas():  # for a worker on another machine, which the caller's limit does not reach
         return context.run(function, *task)
-
-
-@contextmanager
-def _holding(variable: ContextVar[Any], value: Any) -> Iterator[None]:
-    token = variable.set(value)
-    try:
-        yield
-    finally:
-        variable.reset(token)

@@ -11,7 +11,7 @@ from pathlib import Path
 from toolkit.core.errors import InputError, listed
 from toolkit.io.folders import staged_folder
 from toolkit.study.cache import library_versions
-from toolkit.study.settings import Settings
+from toolkit.study.settings import StudySettings
 
 FORMAT_VERSION = 1
 ASSIGNMENTS, LABELS = "assignments.csv", "labels.csv"  # the main table of a study, and of any table's clusters
@@ -21,7 +21,7 @@ _NAME = "manifest.json"
 @contextmanager
 def output_folder(
     out: Path,
-    settings: Settings,
+    settings: StudySettings,
     quick: bool,
     hashes: Mapping[str, str],
     inputs: Iterable[Path],

@@ -1,13 +1,15 @@
-"""The steps from tendency to consensus on any table, with no directors and no regression."""
+"""Any table as a study's data: the columns to cluster on, and the rows that have them all."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from toolkit.boards.audit import missing_codes
+from toolkit.boards.dataset import Dataset, Roles
 from toolkit.boards.features import Columns, choose_columns, kind_of, why_unusable
 from toolkit.boards.variables import only_yeses, tidy_categories
 from toolkit.cluster.checks.units import unit_codes
@@ -18,26 +20,28 @@ from toolkit.io.read import open_table
 from toolkit.io.settings import ReadSettings
 from toolkit.io.spelling import setting
 from toolkit.io.table import Table
-from toolkit.study.cache import cache_at
-from toolkit.study.clustered import Clustered
-from toolkit.study.feasible import check_clustering
-from toolkit.study.findings import noise_sentence
-from toolkit.study.settings import MOST_FEATURES, settings_from
+from toolkit.study.settings import MOST_FEATURES
 
 _SERIAL_DATES = 30_000, 50_000  # 1982 to 2036
 
 
 @dataclass(frozen=True, eq=False)
-class TableStudy:
-    path: Path
+class AnyTable:
+    name: str
     cells: pd.DataFrame  # as the file holds them
     columns: Columns
-    clustered: Clustered  # of the rows that have every column used
-    quick: bool
+    dataset: Dataset  # the rows that have every column used
+    measure: str
+    hashes: dict[str, str]
+    sample_columns: tuple[str, ...] = ()
+
+    @property
+    def samples(self) -> dict[str, np.ndarray]:
+        return {"all": np.ones(len(self.dataset.frame), dtype=bool)}
 
     def preparation(self) -> list[str]:
         """What was done to the table before clustering."""
-        rows, settings = self.clustered.table, self.clustered.settings.clustering
+        rows = self.dataset.frame
         kinds = {"numeric": "as numbers", "binary": "as 0/1", "nominal": "as categories"}
         used = {how: [name for name, kind in self.columns.kinds.items() if kind == each] for each, how in kinds.items()}
         sentences = [f"Used {how}: {listed(names, 30)}." for how, names in used.items() if names]
@@ -45,7 +49,7 @@ class TableStudy:
             sentences.append(
                 f"Left out: {listed((f'{name} ({why})' for name, why in self.columns.left_out.items()), 30)}."
             )
-        sentences.append(f"The measure is {settings.measure}.")
+        sentences.append(f"The measure is {self.measure}.")
         if len(lacking := self.cells.index.difference(rows.index)):
             sentences.append(
                 f"No cluster for {counted(len(lacking), 'row')} with a missing value: row {listed(lacking)}."
@@ -59,22 +63,19 @@ class TableStudy:
             if rows[name].between(*_SERIAL_DATES).all() and (rows[name] % 1 == 0).all():
                 sentences.append(f"{name} may be dates, as a spreadsheet numbers them. If so, --drop it.")
         repeats = 1 - (unit_codes(rows[self.columns.used]).max() + 1) / len(rows)
-        if self.clustered.group_column is None and repeats > 0.25:
+        if self.dataset.roles.firm is None and repeats > 0.25:
             sentences.append(
                 f"{repeats:.0%} of the rows repeat another. If they are one firm or person seen again, name the column "
                 "that says so with --groups."
             )
         return sentences
 
-    def answer(self) -> list[str]:
-        clustered = self.clustered
-        names = listed((f"“{name}”" for name in clustered.profiles.names), 10)
-        found = f"The {len(clustered.table):,} rows fall into {counted(clustered.consensus().k, 'cluster')}: {names}."
-        return [found, noise_sentence(clustered, "rows")]
+    def summary(self) -> str:
+        return " ".join(self.preparation())
 
-    def labelled(self) -> pd.DataFrame:
+    def labelled(self, labels: pd.Series, confidence: pd.Series) -> pd.DataFrame:
         """The file's rows with their clusters. A column of the file that is called the same keeps its values."""
-        added = {"cluster": self.clustered.labels.astype("Int64"), "confidence": self.clustered.consensus().confidence}
+        added = {"cluster": labels.astype("Int64"), "confidence": confidence}
         # Workbooks, and columns with a gap, hold 7 as 7.0.
         cells = self.cells.apply(lambda column: column.map(as_text) if column.dtype in (object, float) else column)
         for name in added:
@@ -85,19 +86,9 @@ class TableStudy:
         return cells.assign(**added).reset_index(drop=True)
 
 
-def open_table_study(
-    path: Path,
-    reading: ReadSettings,
-    *,
-    use: Sequence[str] = (),
-    drop: Sequence[str] = (),
-    groups: str | None = None,
-    measure: str | None = None,
-    scaling: str = "zscore",
-    quick: bool = False,
-    seed: int = 0,
-    cache: bool | str | Path = True,
-) -> TableStudy:
+def load_any_table(
+    path: Path, reading: ReadSettings, use: Sequence[str], drop: Sequence[str], groups: str | None, measure: str | None
+) -> AnyTable:
     table = open_table(path, reading)
     table.require_settings()
     group_column = None if groups is None else table.require(groups, "--groups")
@@ -120,16 +111,9 @@ def open_table_study(
     if measure == "precomputed":
         table.refuse("a matrix of distances can be clustered only from Python. Choose another --measure.")
     measure = measure or ("gower" if "nominal" in columns.kinds.values() else "euclidean")
-    clustering = {"features": columns.used, "measure": measure, "scaling": scaling}
-    settings = settings_from({"title": f"Clusters in {path.name}", "seed": seed, "clustering": clustering}, table.name)
-    clustered = Clustered(
-        path.name, values[complete], group_column, settings.quick() if quick else settings, cache_at(cache)
-    )
-    try:
-        check_clustering(clustered, "rows", "Save a random sample of them as a file of its own.")
-    except InputError as error:
-        table.refuse(str(error))
-    return TableStudy(path, table.cells, columns, clustered, quick)
+    dataset = Dataset(values[complete], Roles(firm=group_column))
+    hashes = {path.name: sha256(path.read_bytes()).hexdigest()}
+    return AnyTable(table.name, table.cells, columns, dataset, measure, hashes)
 
 
 def _chosen(table: Table, use: list[str], aside: dict[str, str]) -> tuple[pd.DataFrame, Columns]:

@@ -13,9 +13,9 @@ from uuid import uuid4
 from platformdirs import user_cache_path
 
 from toolkit.core.parallel import single_threaded_blas
-from toolkit.study.storage import UnstorableError, dump, fingerprint, load
+from toolkit.study.storage import DamagedEntryError, UnstorableError, dump, fingerprint, load
 
-Outcome = TypeVar("Outcome")
+Returned = TypeVar("Returned")
 
 MOST_BYTES = 2 * 1024**3
 _COMPUTING_LAYERS = ("core", "io", "terms", "boards", "measures", "cluster", "regression")
@@ -26,15 +26,14 @@ _LIBRARIES = ("numpy", "scipy", "pandas", "numba", "scikit-learn", "statsmodels"
 class Cache:
     folder: Path | None  # None keeps nothing
 
-    def __call__(self, function: Callable[..., Outcome], *args: Any, **kwargs: Any) -> Outcome:
+    def __call__(self, function: Callable[..., Returned], *args: Any, **kwargs: Any) -> Returned:
         """``function(*args, **kwargs)``, from disk if it has been computed before."""
         key = self.folder and _key(function, args, kwargs)
         if not self.folder or not key:
             with single_threaded_blas():
                 return function(*args, **kwargs)
         entry = self.folder / f"{function.__name__}-{key[:40]}.npz"
-        # Whatever is wrong with an entry, missing, cut short or foreign, the remedy is to compute it again.
-        with suppress(Exception), entry.open("rb") as file:
+        with suppress(OSError, DamagedEntryError), entry.open("rb") as file:
             stored_key, outcome = load(file)
             if stored_key == key:
                 with suppress(OSError):

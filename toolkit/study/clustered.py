@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import pandas as pd
 
+from toolkit.boards.dataset import Dataset
 from toolkit.cluster.checks.noise import NoiseBands, noise_bands
 from toolkit.cluster.checks.stability import Stability, consensus_stability
 from toolkit.cluster.consensus import Consensus, ConsensusMethod
@@ -19,21 +20,20 @@ from toolkit.core.labels import match_clusters
 from toolkit.core.results import Result
 from toolkit.measures.choice import prepare
 from toolkit.study.cache import Cache
-from toolkit.study.settings import Settings
+from toolkit.study.settings import StudySettings
 from toolkit.terms.term import parse_term, term_frame
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-Outcome = TypeVar("Outcome")
+Returned = TypeVar("Returned")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Clustered(Result):
     name: str
-    table: pd.DataFrame
-    group_column: str | None  # rows that share its value are one observation
-    settings: Settings
+    dataset: Dataset
+    settings: StudySettings
     cache: Cache
     reference: "Clustered | None" = None  # whose cluster numbers these follow
     _done: dict[tuple[Any, ...], Any] = field(default_factory=dict, init=False)
@@ -44,14 +44,15 @@ class Clustered(Result):
 
     @property
     def groups(self) -> pd.Series | None:
-        return None if self.group_column is None else self.table[self.group_column]
+        """The firm of each row, or None where each row stands alone."""
+        return self.dataset.firms if self.dataset.roles.firm else None
 
     # Frames are handed out as fresh views, so that a reader who edits one does not change the study.
     @property
     def features(self) -> pd.DataFrame:
         """The clustering features of each row, transformed but not yet scaled."""
         terms = self.settings.clustering.features
-        return self._once(("features",), lambda: term_frame(terms, self.table)).copy(deep=False)
+        return self._once(("features",), lambda: term_frame(terms, self.dataset.frame)).copy(deep=False)
 
     @property
     def scaled(self) -> pd.DataFrame:
@@ -98,8 +99,8 @@ class Clustered(Result):
 
     def describe(self, labels: pd.Series) -> Profiles:
         """Profiles and names for any labelling of these rows."""
-        columns = [parse_term(term, self.table.columns).column for term in self.features.columns]
-        return profiles(self.features, labels, raw=self.table[columns], wording=self.settings.wording)
+        columns = [parse_term(term, self.dataset.frame.columns).column for term in self.features.columns]
+        return profiles(self.features, labels, raw=self.dataset.frame[columns], wording=self.settings.wording)
 
     @cached_property
     def noise(self) -> NoiseBands:
@@ -113,7 +114,7 @@ class Clustered(Result):
 
     def labels_for(self, other: "Clustered") -> pd.Series:
         """Our clusters on the rows of `other`: a row's own, or else its group's. Rows with neither are left out."""
-        labels = self.labels.reindex(other.table.index)
+        labels = self.labels.reindex(other.dataset.frame.index)
         if self.groups is not None and other.groups is not None and labels.isna().any():
             labels = labels.fillna(other.groups.map(self.labels.groupby(self.groups).first()))
         return labels.dropna().astype(int)
@@ -128,6 +129,10 @@ class Clustered(Result):
     def summary(self) -> str:
         return f"{self.ensemble.summary()} {self.profiles.summary()}"
 
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        return self.profiles.table
+
     def overview(self) -> pd.DataFrame:
         return self.profiles.overview()
 
@@ -141,7 +146,7 @@ class Clustered(Result):
     def _followed_by(self, found: Ensemble, other: "Clustered") -> Consensus:
         return found.consensus.renumbered(self.numbers_for(found.labels, other))
 
-    def _once(self, key: tuple[Any, ...], compute: Callable[[], Outcome]) -> Outcome:
+    def _once(self, key: tuple[Any, ...], compute: Callable[[], Returned]) -> Returned:
         if key not in self._done:
             self._done[key] = compute()
         return self._done[key]

@@ -1,31 +1,27 @@
 """What would stop a run, found before its first long step."""
 
-from typing import TYPE_CHECKING
-
 from toolkit.cluster.mixture.columns import read_columns
 from toolkit.cluster.mixture.search import pose
 from toolkit.cluster.plan import LINKAGES
 from toolkit.cluster.validation.tiles import MATRIX_UP_TO
 from toolkit.core.errors import InputError, listed
 from toolkit.io.limits import MAX_DISTINCT
-
-if TYPE_CHECKING:
-    from toolkit.study.clustered import Clustered
-    from toolkit.study.sample import Sample
-    from toolkit.study.study import Study
+from toolkit.study.sample import Sample
 
 
-def check_study(study: "Study") -> None:
-    data = study.settings.data
-    for sample in study.samples.values():
-        try:
+def check_sample(sample: Sample, place: str) -> None:
+    """`place` is what a message calls the sample."""
+    try:
+        if sample.dataset.roles.outcome:
             _check_seats(sample)
-            check_clustering(sample, "firms", "Study one year or market at a time, or narrow it under [samples].")
-        except InputError as reason:
-            raise InputError(f"{data.seats or 'The seats table'}, sample {sample.name!r}: {reason}") from None
+            _check_clustering(sample, "firms", "Study fewer years or markets at a time, or narrow it under [samples].")
+        else:
+            _check_clustering(sample, "rows", "Save a random sample of them as a file of its own.")
+    except InputError as reason:
+        raise InputError(f"{place}: {reason}") from None
 
 
-def check_clustering(clustered: "Clustered", things: str, fewer: str) -> None:
+def _check_clustering(clustered: Sample, things: str, fewer: str) -> None:
     """`things` is what the rows are, and `fewer` says how to have fewer of them."""
     plan, distinct = clustered.settings.plan, ~clustered.features.duplicated()
     count = int(distinct.sum())
@@ -49,11 +45,11 @@ def check_clustering(clustered: "Clustered", things: str, fewer: str) -> None:
         pose(*read_columns(scaled[distinct.to_numpy()], coarse="classes", correlated=False), False)
 
 
-def _check_seats(sample: "Sample") -> None:
-    seats, regression = sample.seats, sample.settings.regression
-    counts = seats["directorships"]
-    for column, kind in (("firm_id", "firm"), ("director_id", "director")):
-        if seats[column].nunique() == 1:
+def _check_seats(sample: Sample) -> None:
+    dataset, regression = sample.dataset, sample.settings.regression
+    counts = dataset.outcome
+    for members, kind in ((dataset.firms, dataset.nouns.firm), (dataset.people, dataset.nouns.person)):
+        if members.nunique() == 1:
             raise InputError(f"It has only one {kind}, so nothing can be compared. Widen or remove it under [samples].")
     if counts.max() == 1:
         raise InputError(

@@ -1,24 +1,71 @@
 """What a study found, in plain words. Every sentence is built from the results."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
+
 import pandas as pd
 
 from toolkit.core.display import counted, number, p_clause
 from toolkit.core.errors import listed
 from toolkit.regression.gaps.statistic import LEVEL
 from toolkit.study.clustered import Clustered
+from toolkit.study.models import MODELS, ModelName, Unit
+from toolkit.study.robustness import Robustness
 from toolkit.study.sample import Sample
-from toolkit.study.settings import Model, Unit
-
-PREDICTORS = {"partial": "their own traits", "full": "their own and their firms' traits"}
-COUNTING = {"seat": "counting seats", "director": "counting directors"}
 
 
-def answer(sample: Sample) -> list[str]:
-    """The answer of the headline table, its gaps, and what a reader must know before believing it."""
-    return [verdict(sample), *gap_sentences(sample), *cautions(sample)]
+@dataclass(frozen=True)
+class Answer:
+    """What a study found, as its report opens.
+
+    Attributes
+    ----------
+    headline : str
+        The answer in one sentence.
+    points : tuple of str
+        What it rests on.
+    cautions : tuple of str
+        What a reader must know before believing it.
+    trust : tuple of str
+        The outcome of each check.
+    """
+
+    headline: str
+    points: tuple[str, ...]
+    cautions: tuple[str, ...]
+    trust: tuple[str, ...]
+
+    @property
+    def sentences(self) -> list[str]:
+        return [self.headline, *self.points, *self.cautions]
 
 
-def findings(sample: Sample, model: Model, unit: Unit) -> pd.DataFrame:
+def answer_of(main: Sample, robustness: Robustness | None = None) -> Answer:
+    if main.dataset.roles.outcome is None:
+        names = listed((f"“{name}”" for name in main.profiles.names), 10)
+        found = f"The {len(main.labels):,} rows fall into {counted(main.consensus().k, 'cluster')}: {names}."
+        return Answer(found, (), (noise_sentence(main, "rows"),), (main.stability.verdict(),))
+    points = (*gap_sentences(main), other_model_sentence(main))
+    return Answer(verdict(main), points, tuple(cautions(main)), tuple(_grounds_for_trust(main, robustness)))
+
+
+def _grounds_for_trust(main: Sample, robustness: Robustness | None) -> Iterator[str]:
+    headline, checks = main.settings.headline, main.settings.checks
+    if checks.placebo_draws and (rates := main.placebo(headline.model, headline.unit).rates["gap_test"]).notna().all():
+        excess = " That is too often, so read its p-values with care." if rates.max() > 0.1 else ""
+        yield (
+            f"In this data shuffled to hold no gap, the 5% test raised a false alarm {rates['A']:.1%} of the time "
+            f"with directors shuffled, and {rates['B']:.1%} with firms shuffled.{excess}"
+        )
+    if robustness:
+        yield robustness.verdict()
+    if checks.resamples:
+        yield main.stability.verdict()
+    yield from (note for note in main.consensus().notes if "decide" in note)
+    yield "A gap is an association. It does not show that a kind of firm makes its directors busy, or seeks busy ones."
+
+
+def findings(sample: Sample, model: ModelName, unit: Unit) -> pd.DataFrame:
     """The rows of a comparison whose gap is significant after adjustment, highest first."""
     table = sample.comparison(model, unit).table
     return table[table["p_adjusted"] < LEVEL].sort_values("gap", ascending=False)
@@ -34,11 +81,13 @@ def verdict(sample: Sample) -> str:
     if found.empty:
         return (
             f"No finding: in none of the {clusters} do directors hold clearly more or fewer "
-            f"seats than {PREDICTORS[model]} predict."
+            f"seats than {MODELS[model].predictors} predict."
         )
     directions = listed(dict.fromkeys("more" if gap > 0 else "fewer" for gap in found["gap"])).replace(" and ", " or ")
     how_many = "each" if len(found) == tested > 1 else len(found)
-    return f"In {how_many} of the {clusters}, directors hold {directions} seats than {PREDICTORS[model]} predict."
+    return (
+        f"In {how_many} of the {clusters}, directors hold {directions} seats than {MODELS[model].predictors} predict."
+    )
 
 
 def gap_sentences(sample: Sample) -> list[str]:
@@ -78,12 +127,10 @@ def cautions(sample: Sample) -> list[str]:
 def other_model_sentence(sample: Sample) -> str:
     """The same sample under the model that the headline does not use, which answers a different question."""
     unit = sample.settings.headline.unit
-    model: Model = "partial" if sample.settings.headline.model == "full" else "full"
+    model: ModelName = "partial" if sample.settings.headline.model == "full" else "full"
     sides = gap_sides(findings(sample, model, unit)["gap"].sort_index(), "seats", most=10)
     held = f"directors hold {', and '.join(sides)}" if sides else "no cluster has a clear gap"
-    return (
-        f"Against a prediction from {PREDICTORS[model]}{' alone' * (model == 'partial')} (the {model} model), {held}."
-    )
+    return f"Against a prediction from {MODELS[model].predictors}{' alone' * (model == 'partial')} (the {model} model), {held}."
 
 
 def gap_sides(gaps: pd.Series, seats: str, most: int) -> list[str]:

@@ -11,7 +11,6 @@ from toolkit.cluster.consensus import METHODS, ConsensusMethod
 from toolkit.core.display import counted, heading, number
 from toolkit.core.errors import InputError, listed
 from toolkit.core.labels import adjusted_rand
-from toolkit.core.parallel import stage
 from toolkit.core.results import Result
 from toolkit.measures.choice import suitable_measures
 from toolkit.regression.families import FAMILIES
@@ -85,8 +84,7 @@ def robustness(main: Sample, others: list[Sample]) -> Robustness:
     choices, gaps, notes = {}, {}, []
     for choice, sample, find_labels, baseline in _variants(main, others):
         try:
-            with stage(choice):
-                labels = find_labels()
+            labels = find_labels()
             labels = labels.map(main.numbers_for(labels, sample))
             table = compare(sample.fit(headline.model, headline.unit), labels).table
         except InputError as reason:
@@ -140,19 +138,24 @@ def _variants(main: Sample, others: list[Sample]) -> Iterator[Variant]:
     for other in others:
         labels = main.labels_for(other)
         if len(labels):
-            sample = other if len(labels) == len(other.seats) else replace(other, table=other.seats.loc[labels.index])
+            sample = other if len(labels) == len(other.seats) else _narrowed(other, labels.index)
             yield Variant(f"One partition: {other.name}", sample, labels.copy, other)
 
     current = settings.regression.family, settings.regression.shift
     for family, shift in (("poisson", 0), ("negbin", 1), ("truncated_poisson", 0), ("truncated_negbin", 0)):
         if (family, shift) != current:
             sample = main.changed(regression={"family": family, "shift": shift})
-            yield Variant(heading(FAMILIES[family]) + ", seats − 1" * shift, sample, lambda: main.labels, main)
+            choice = f"{heading(FAMILIES[family])}, seats − 1" if shift else heading(FAMILIES[family])
+            yield Variant(choice, sample, lambda: main.labels, main)
 
-    held = main.seats["directorships"]
-    most = int(held.groupby(main.seats["director_id"]).first().quantile(1 - _BUSIEST, interpolation="higher"))
+    held = main.dataset.outcome
+    most = int(held.groupby(main.dataset.people).first().quantile(1 - _BUSIEST, interpolation="higher"))
     if (held > most).any():
-        yield reclustered(f"Directors with up to {most} seats", replace(lighter(), table=main.seats[held <= most]))
+        yield reclustered(f"Directors with up to {most} seats", _narrowed(lighter(), held <= most))
+
+
+def _narrowed(sample: Sample, rows: Any) -> Sample:
+    return replace(sample, dataset=sample.dataset.where(rows))
 
 
 def _recombined(main: Sample, **changes: Any) -> pd.Series:

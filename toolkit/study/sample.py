@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -12,59 +12,75 @@ from toolkit.regression.gaps.compare import Comparison, compare
 from toolkit.regression.gaps.placebo import Placebo, placebo
 from toolkit.regression.model import CountFit, count_model
 from toolkit.study.clustered import Clustered
-from toolkit.study.settings import Model, Unit
+from toolkit.study.models import MODELS, UNITS, ModelName, Unit
 from toolkit.terms.term import parse_term
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-UNITS: tuple[Unit, ...] = get_args(Unit)
-MODELS: tuple[Model, ...] = get_args(Model)
-_IDS = ["director_id", "firm_id"]
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sample(Clustered):
-    roles: tuple[str, ...] = ()  # the columns that define the study's samples
+    """One sample of a study. Each step is computed, or read from the cache, when it is first used.
+
+    Attributes
+    ----------
+    name : str
+        As under ``[samples]``.
+    dataset : Dataset
+        Its rows, with the roles of their columns.
+    seats, features, scaled : DataFrame
+        Its rows, and their clustering features before and after scaling.
+    labels : Series
+        The consensus cluster of each row.
+    tendency, ensemble, profiles, noise, stability
+        The results of those steps.
+    table : DataFrame
+        The clusters' profiles.
+    """
+
+    strata: tuple[str, ...] = ()  # the columns that define the study's samples; placebo A shuffles within them
 
     @property
     def seats(self) -> pd.DataFrame:
-        return self.table.copy(deep=False)
+        return self.dataset.frame.copy(deep=False)
 
     @cached_property
     def director_weights(self) -> pd.Series:
         """1 over the director's seats in this sample, so that each person counts once."""
-        return 1 / self.seats.groupby("director_id")["firm_id"].transform("size")
+        return 1 / self.dataset.people.groupby(self.dataset.people).transform("size").rename(None)
 
-    def fit(self, model: Model = "full", unit: Unit = "seat") -> CountFit:
+    def fit(self, model: ModelName = "full", unit: Unit = "seat") -> CountFit:
         """The regression of directorships, with errors clustered by director and by firm."""
         check_choice("model", model, MODELS)
         check_choice("unit", unit, UNITS)
         return self._once(("fit", model, unit), lambda: self._fit(model, unit))
 
-    def comparison(self, model: Model = "full", unit: Unit = "seat") -> Comparison:
+    def comparison(self, model: ModelName = "full", unit: Unit = "seat") -> Comparison:
         """Actual against predicted directorships in each cluster."""
         return self._once(("comparison", model, unit), lambda: compare(self.fit(model, unit), self.labels))
 
-    def gaps(self, model: Model = "full", unit: Unit = "seat") -> pd.DataFrame:
+    def gaps(self, model: ModelName = "full", unit: Unit = "seat") -> pd.DataFrame:
         """The main columns of that comparison, with the clusters under their names."""
         shown = self.comparison(model, unit).overview()
         return shown[["firms", "actual", "predicted", "gap", "se", "p", "p_adjusted"]].rename(self.profiles.titles)
 
-    def placebo(self, model: Model = "full", unit: Unit = "seat") -> Placebo:
+    def placebo(self, model: ModelName = "full", unit: Unit = "seat") -> Placebo:
         """How often that comparison finds a gap in this sample once it is shuffled to hold none."""
-        roles = self.seats[list(self.roles)] if self.roles else None
+        roles = self.seats[list(self.strata)] if self.strata else None
         options = {"roles": roles, "draws": self.settings.checks.placebo_draws, "seed": self.settings.seed}
         return self._once(
             ("placebo", model, unit), lambda: self.cache(placebo, self.fit(model, unit), self.labels, **options)
         )
 
     def summary(self) -> str:
-        directors, firms = self.seats[_IDS].nunique()
-        return (
-            f"The sample “{self.name}” holds {counted(len(self.seats), 'seat')} of {counted(directors, 'director')} "
-            f"at {counted(firms, 'firm')}. {super().summary()}"
-        )
+        dataset, nouns = self.dataset, self.dataset.nouns
+        size = counted(len(dataset.frame), nouns.row)
+        if dataset.roles.person:
+            size += f" of {counted(dataset.people.nunique(), nouns.person)}"
+        if dataset.roles.firm:
+            size += f" at {counted(dataset.firms.nunique(), nouns.firm)}"
+        return f"The sample “{self.name}” holds {size}. {super().summary()}"
 
     def plot_gaps(self, unit: Unit = "seat", ax: "Axes | None" = None) -> "Axes":
         """The gaps between actual and predicted in each cluster, under both models."""
@@ -74,15 +90,16 @@ class Sample(Clustered):
         tables = {f"{model.title()} model": self.comparison(model, unit).table.rename(titles) for model in MODELS}
         return gap_plot(tables, ax=ax)
 
-    def _fit(self, model: Model, unit: Unit) -> CountFit:
+    def _fit(self, model: ModelName, unit: Unit) -> CountFit:
+        roles = self.dataset.roles
         regression, terms = self.settings.regression, self.settings.terms(model)
         columns = [parse_term(term, self.seats.columns).column for term in terms]
         return self.cache(
             count_model,
-            ("directorships", terms),
-            self.seats[list(dict.fromkeys([*_IDS, "directorships", *columns]))],
+            (roles.outcome, terms),
+            self.seats[list(dict.fromkeys([*roles.keys, roles.outcome, *columns]))],
             family=regression.family,
             shift=regression.shift,
-            cluster=_IDS,
+            cluster=[roles.person, roles.firm],
             weights=None if unit == "seat" else self.director_weights,
         )

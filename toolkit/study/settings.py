@@ -1,9 +1,6 @@
 """The study file: what it may hold, its defaults, and its errors in plain words."""
 
-import re
-import tomllib
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
@@ -17,22 +14,20 @@ from pydantic import (
     model_validator,
 )
 
+from toolkit.boards.settings import DataSettings
 from toolkit.cluster.consensus import ConsensusMethod, KRule
 from toolkit.cluster.mixture.structures import structures_named
-from toolkit.cluster.plan import THESIS_INPUTS, Plan
+from toolkit.cluster.plan import Plan
 from toolkit.cluster.profiles import Wording
-from toolkit.core.errors import InputError, suggestion
-from toolkit.io import formats
-from toolkit.io.settings import DataSettings
-from toolkit.io.spelling import shell_word
+from toolkit.core.errors import InputError, check_choice, suggestion
+from toolkit.measures.standardise import SCALINGS
 from toolkit.regression.families import Family
-
-Unit = Literal["seat", "director"]
-Model = Literal["partial", "full"]
+from toolkit.study.models import MODELS, ModelName, Unit
 
 MOST_K = 200
 MOST_FEATURES = 100
 QUICK_STARTS = 20
+_THESIS = Plan()
 
 Count = Annotated[StrictInt, Field(ge=1, le=100_000)]
 CountOrOff = Annotated[StrictInt, Field(ge=0, le=100_000)]
@@ -45,7 +40,7 @@ class _Table(BaseModel):
 
 
 class _OverK(_Table):
-    min_k: K = 2
+    min_k: K = min(_THESIS.k)
     max_k: K
 
     @property
@@ -59,25 +54,25 @@ class _OverK(_Table):
         return self
 
 
-class Clustering(_OverK):
+class ClusteringSettings(_OverK):
     features: Terms = Field(min_length=1, max_length=MOST_FEATURES)
-    max_k: K = 35
-    restarts: Count = 500
-    permutations: Count = 500
-    scaling: Literal["zscore", "range", "robust", "none"] = "zscore"
-    measure: str = "euclidean"
+    max_k: K = max(_THESIS.k)
+    restarts: Count = _THESIS.restarts
+    permutations: Count = _THESIS.permutations
+    scaling: str = _THESIS.scaling
+    measure: str = _THESIS.measure
     measure_options: dict[str, Any] = {}
-    covariance: str = "full"
+    covariance: str = _THESIS.covariance
 
 
-class Combining(_OverK):
-    max_k: K = 10
-    method: ConsensusMethod = "mcla"
-    inputs: Terms = THESIS_INPUTS
-    rule: KRule = "simplest"
+class ConsensusSettings(_OverK):
+    max_k: K = max(_THESIS.consensus_k)
+    method: ConsensusMethod = _THESIS.consensus_method
+    inputs: Terms = _THESIS.inputs
+    rule: KRule = _THESIS.consensus_rule
 
 
-class Regression(_Table):
+class RegressionSettings(_Table):
     director: Terms = ()
     firm: Terms | None = None  # None takes the clustering features
     controls: Terms = ()
@@ -85,33 +80,33 @@ class Regression(_Table):
     shift: Literal[0, 1] = 0
 
 
-class Headline(_Table):
-    """The one table on which the report's answer rests, named before the results are seen."""
+class HeadlineSettings(_Table):
+    """The one table on which the report's answer rests."""
 
     sample: str | None = None  # None takes the first
     unit: Unit = "seat"
-    model: Model = "full"
+    model: ModelName = "full"
 
 
-class Checks(_Table):
+class CheckSettings(_Table):
     shuffles: CountOrOff = 19
     placebo_draws: CountOrOff = 200
     resamples: CountOrOff = 100
     robustness: StrictBool = True
 
 
-class Settings(_Table):
+class StudySettings(_Table):
     title: str = "Directors, their firms and the seats they hold"
     seed: Annotated[StrictInt, Field(ge=0)] = 0
     synthetic: StrictBool = False
     source: str = ""
     data: DataSettings = DataSettings.model_validate({})
     samples: Annotated[dict[str, dict[str, Any]], Field(min_length=1)] | None = None  # None takes the thesis's
-    clustering: Clustering
-    consensus: Combining = Combining()
-    regression: Regression = Regression()
-    headline: Headline = Headline()
-    checks: Checks = Checks()
+    clustering: ClusteringSettings
+    consensus: ConsensusSettings = ConsensusSettings()
+    regression: RegressionSettings = RegressionSettings()
+    headline: HeadlineSettings = HeadlineSettings()
+    checks: CheckSettings = CheckSettings()
     labels: dict[str, str] = {}
     traits: dict[str, tuple[str, str]] = {}
 
@@ -137,19 +132,19 @@ class Settings(_Table):
     def wording(self) -> Wording:
         return Wording(self.labels, self.traits)
 
-    def terms(self, model: Model) -> list[str]:
-        regression = self.regression
-        firm = self.clustering.features if regression.firm is None else regression.firm
-        return list(dict.fromkeys(regression.director + (firm + regression.controls if model == "full" else ())))
+    def terms(self, model: ModelName) -> list[str]:
+        lists = (getattr(self.regression, name) for name in MODELS[model].holds)
+        terms = (term for given in lists for term in (self.clustering.features if given is None else given))
+        return list(dict.fromkeys(terms))
 
-    def changed(self, **changes: Any) -> "Settings":
+    def changed(self, **changes: Any) -> "StudySettings":
         """A copy with some settings replaced: ``changed(seed=1, clustering={"restarts": 50})``."""
         values = self.model_dump()
         for name, change in changes.items():
             values[name] = {**values[name], **change} if isinstance(getattr(self, name, None), BaseModel) else change
         return settings_from(values)
 
-    def quick(self) -> "Settings":
+    def quick(self) -> "StudySettings":
         """Few starts, a short range of k and few draws: for a first look."""
         plan, checks = self.plan.lighter(QUICK_STARTS), self.checks
         return self.changed(
@@ -158,42 +153,9 @@ class Settings(_Table):
         )
 
 
-def read_settings(path: Path) -> Settings:
-    if path.suffix.lower() in (".csv", ".tsv", *formats.WORKBOOKS, *formats.LABELLED, *formats.PARQUET):
-        raise InputError(
-            f"{path} is a table, not a study file. Draft one with: boardlens init my-study --from {shell_word(path)}"
-        )
+def settings_from(values: Mapping[str, Any], origin: str = "The settings") -> StudySettings:
     try:
-        if path.is_dir():
-            raise InputError(f"{path} is a folder. Name the study file, such as {path / 'study.toml'}.")
-        text = path.read_text(encoding="utf-8-sig")
-        values = tomllib.loads(text)
-    except OSError as error:
-        raise InputError(f"Cannot read the study file {path}: {error.strerror}. Check the path.") from error
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text. A study file is TOML; save it as UTF-8.") from error
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path} is not valid TOML: {error}. {_toml_remedy(text, str(error))}") from error
-    return settings_from(values, str(path))
-
-
-def _toml_remedy(text: str, problem: str) -> str:
-    place = re.search(r"at line (\d+)", problem)
-    line = text.split("\n")[int(place[1]) - 1] if place else ""
-    shown = f"The line is: {line.strip()[:200]}\n" if line.strip() else ""
-    if "overwrite" in problem or "twice" in problem:
-        return f"{shown}Give each setting and each [table] only once."
-    if "\u00a0" in line:
-        return f"{shown}It has a no-break space, as text copied from a web page does. Type its spaces again."
-    return (
-        f"{shown}Write each setting as name = value. Put text, and names with spaces or accents, in straight quotes; "
-        "write paths with forward slashes, and true and false in lower case."
-    )
-
-
-def settings_from(values: Mapping[str, Any], origin: str = "The settings") -> Settings:
-    try:
-        settings = Settings.model_validate(values)
+        settings = StudySettings.model_validate(values)
         _check_names(settings)
     except ValidationError as error:
         problems = error.errors()
@@ -205,10 +167,11 @@ def settings_from(values: Mapping[str, Any], origin: str = "The settings") -> Se
     return settings
 
 
-def _check_names(settings: Settings) -> None:
+def _check_names(settings: StudySettings) -> None:
     """Names that the steps know better than this file does are checked now, and not minutes into a run."""
     if settings.clustering.measure == "precomputed":
         raise InputError("A study computes its own distances, so its measure cannot be 'precomputed'.")
+    check_choice("scaling", settings.clustering.scaling, SCALINGS)
     structures_named(settings.plan.covariance)
 
 
@@ -216,7 +179,7 @@ def _explained(problem: Mapping[str, Any]) -> str:
     *tables, name = [part for part in problem["loc"] if isinstance(part, str)] or ["settings"]
     where = f" in [{'.'.join(tables)}]" if tables else ""
     if problem["type"] == "extra_forbidden":
-        table: Any = Settings
+        table: Any = StudySettings
         for part in tables:
             annotation = table.model_fields[part].annotation
             table = (get_args(annotation) or [annotation])[0]

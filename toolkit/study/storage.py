@@ -6,15 +6,21 @@ from dataclasses import fields, is_dataclass
 from hashlib import sha256
 from importlib import import_module
 from typing import IO, Any
+from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
+from numpy.lib.npyio import NpzFile
 
 _OWN_MODULE = re.compile(r"toolkit\.(core|boards|measures|cluster|regression)(\.[a-z]\w*)+")
 
 
 class UnstorableError(TypeError):
     """A value of a kind that has no plain form, such as an interval among a user's categories."""
+
+
+class DamagedEntryError(ValueError):
+    """A file that is cut short, altered, or not one of ours."""
 
 
 def fingerprint(value: Any) -> str:
@@ -33,8 +39,12 @@ def dump(value: Any, file: IO[bytes]) -> None:
 
 
 def load(file: IO[bytes]) -> Any:
-    with np.load(file, allow_pickle=False) as archive:
-        return _decode(json.loads(archive["layout"].tobytes()), archive)
+    try:
+        with NpzFile(file, allow_pickle=False) as archive:
+            layout, arrays = json.loads(archive["layout"].tobytes()), dict(archive)
+    except (BadZipFile, EOFError, KeyError, NotImplementedError, ValueError) as error:
+        raise DamagedEntryError(str(error)) from error
+    return _decode(layout, arrays)
 
 
 def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
@@ -111,14 +121,14 @@ def _decode(layout: Any, archive: Any) -> Any:
             return tuple(items)
         case ["record", module, name, content]:
             return _record(module, name, content)
-    raise ValueError("The file is not a stored result.")
+    raise DamagedEntryError("The file is not a stored result.")
 
 
 def _record(module: str, name: str, content: dict[str, Any]) -> Any:
     """One of the toolkit's own dataclasses with its fields filled in. No constructor is called."""
     kind = getattr(import_module(module), name) if _OWN_MODULE.fullmatch(module) else None
     if not (isinstance(kind, type) and is_dataclass(kind) and kind.__module__ == module):
-        raise ValueError(f"{module}.{name} is not one of the toolkit's results.")
+        raise DamagedEntryError(f"{module}.{name} is not one of the toolkit's results.")
     record: Any = object.__new__(kind)
     for field in fields(record):
         object.__setattr__(record, field.name, content[field.name])

@@ -1,52 +1,78 @@
 """A whole study: its data, its samples and its checks."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from toolkit.boards.load import Boards, load_boards
-from toolkit.core.errors import InputError, check_choice
-from toolkit.core.parallel import stage
+from toolkit.boards.dataset import Dataset
+from toolkit.boards.load import Boards
+from toolkit.core.errors import InputError
+from toolkit.core.progress import Step, run_steps
 from toolkit.core.results import Result
-from toolkit.io.names import find_column
-from toolkit.study.cache import Cache, cache_at
-from toolkit.study.feasible import check_study
-from toolkit.study.findings import COUNTING, answer
+from toolkit.study.any_table import AnyTable
+from toolkit.study.cache import Cache
+from toolkit.study.feasible import check_sample
+from toolkit.study.findings import Answer, answer_of
+from toolkit.study.models import COUNTING, MODELS, UNITS, ModelName, Unit
 from toolkit.study.robustness import Robustness, robustness
-from toolkit.study.sample import MODELS, UNITS, Sample
-from toolkit.study.settings import Model, Settings, Unit, read_settings, settings_from
-from toolkit.terms.term import parse_term
+from toolkit.study.sample import Sample
+from toolkit.study.settings import StudySettings
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-THESIS_SAMPLES: dict[str, dict[str, Any]] = {"all": {}, "outside": {"executive": 0}, "independent": {"independent": 1}}
-
-Source = str | Path | Mapping[str, Any] | Settings | None
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Study(Result):
-    settings: Settings
-    boards: Boards
+    """A study whose steps are computed, or read from the cache, when they are first used.
+
+    Attributes
+    ----------
+    settings : StudySettings
+        The settings in force.
+    boards : Boards
+        The seats, with their audit.
+    samples : dict of Sample
+        By name. `main` is the one on which the answer rests.
+    answer : Answer
+        What was found, and how far to trust it.
+    robustness : Robustness
+        The headline table again, with one choice changed at a time.
+    table : DataFrame
+        The headline table; without a regression, the clusters' profiles.
+    """
+
+    settings: StudySettings
+    data: Boards | AnyTable
     cache: Cache
     quick: bool
     files: tuple[Path, ...]  # what it was read from
 
+    @property
+    def boards(self) -> Boards:
+        if not isinstance(self.data, Boards):
+            raise InputError("This study is of a plain table, which holds no boards.")
+        return self.data
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.data.dataset
+
+    @property
+    def has_regression(self) -> bool:
+        return self.dataset.roles.outcome is not None
+
     @cached_property
     def samples(self) -> dict[str, Sample]:
         samples: dict[str, Sample] = {}
-        seats, rules = self.boards.seats, self.settings.samples or {}
-        named = {parse_term(column, seats.columns).column for rule in rules.values() for column in rule}
-        roles = tuple(sorted(named))
-        for name, members in self.boards.samples.items():
+        for name, members in self.data.samples.items():
             first = next(iter(samples.values()), None)
-            samples[name] = Sample(name, seats[members], "firm_id", self.settings, self.cache, first, roles)
+            rows = self.dataset.where(members)
+            samples[name] = Sample(name, rows, self.settings, self.cache, first, self.data.sample_columns)
         return samples
 
     @property
@@ -65,19 +91,29 @@ class Study(Result):
         return self._checked(sample, self.settings.checks.resamples)
 
     def has_placebos(self, sample: Sample) -> bool:
-        return self._checked(sample, self.settings.checks.placebo_draws)
+        return self.has_regression and self._checked(sample, self.settings.checks.placebo_draws)
 
-    def tables(self) -> Iterator[tuple[Sample, Unit, Model]]:
+    @property
+    def has_robustness(self) -> bool:
+        return self.has_regression and self.settings.checks.robustness
+
+    def tables(self) -> Iterator[tuple[Sample, Unit, ModelName]]:
         """The sample, unit and model of each regression."""
-        return ((sample, unit, model) for sample in self.samples.values() for unit in UNITS for model in MODELS)
+        samples = self.samples.values() if self.has_regression else ()
+        return ((sample, unit, model) for sample in samples for unit in UNITS for model in MODELS)
 
     def assignments(self) -> pd.DataFrame:
-        """A row for each seat of each sample, with its cluster and its predicted directorships."""
+        """A row for each seat of each sample, with its cluster and its predicted directorships.
+
+        For a plain table, the file's own rows with their clusters.
+        """
+        if isinstance(self.data, AnyTable):
+            return self.data.labelled(self.main.labels, self.main.consensus().confidence)
         frames = [
-            sample.seats[["director_id", "firm_id"]].assign(
+            sample.seats[self.dataset.roles.keys].assign(
                 cluster=sample.labels,
                 confidence=sample.consensus().confidence,
-                directorships=sample.seats["directorships"],
+                directorships=sample.dataset.outcome,
                 **{f"predicted_{model}": sample.fit(model).predicted for model in MODELS},
             )
             for sample in self.samples.values()
@@ -92,108 +128,73 @@ class Study(Result):
         tables = {(s.name, unit, model): s.comparison(model, unit).table for s, unit, model in self.tables()}
         return pd.concat(tables, names=["sample", "unit", "model", "cluster"]).reset_index()
 
+    @cached_property
+    def answer(self) -> Answer:
+        return answer_of(self.main, self.robustness if self.has_robustness else None)
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        headline = self.settings.headline
+        return self.main.comparison(headline.model, headline.unit).table if self.has_regression else self.main.table
+
     def summary(self) -> str:
-        caveats = ["The data is synthetic."] * self.settings.synthetic + ["This is a quick run."] * self.quick
-        return " ".join([*caveats, *answer(self.main)])
+        caveats = {"The data is synthetic.": self.settings.synthetic, "This is a quick run.": self.quick}
+        return " ".join([*(caveat for caveat, holds in caveats.items() if holds), *answer_of(self.main).sentences])
 
     def overview(self) -> pd.DataFrame:
         headline = self.settings.headline
-        return self.main.gaps(headline.model, headline.unit)
+        return self.main.gaps(headline.model, headline.unit) if self.has_regression else self.main.overview()
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        return self.main.plot_gaps(self.settings.headline.unit, ax)
+        return self.main.plot_gaps(self.settings.headline.unit, ax) if self.has_regression else self.main.plot(ax)
+
+    def check(self) -> None:
+        """Refuse now whatever would stop a run later."""
+        for sample in self.samples.values():
+            check_sample(sample, self._place_of(sample))
+
+    def steps(self) -> list[Step]:
+        """All that a run computes. A cost is a step's rough share of the time."""
+        effort = 1 if self.quick else 10
+        # The regressions take a moment, so a fault in them shows before the long steps begin.
+        steps = [Step("Checking the study", 0.1, self.check)]
+        steps += [Step("Regressions", 0.1, partial(_converged, *table)) for table in self.tables()]
+        for name, sample in self.samples.items():
+            steps += [
+                Step(f"Clustering: {name}", effort / 3, partial(sample.sweep, algorithm))
+                for algorithm in self.settings.plan.algorithms
+            ]
+            later = {"ensemble": "Clustering", "tendency": "Checking the clusters"}
+            later |= {"noise": "Checking the clusters"} if self.has_noise(sample) else {}
+            later |= {"stability": "Checking the clusters"} if self.has_stability(sample) else {}
+            steps += [Step(f"{title}: {name}", 1, partial(getattr, sample, step)) for step, title in later.items()]
+        steps += [
+            Step("Placebos", effort / 15, partial(sample.placebo, model, unit))
+            for sample, unit, model in self.tables()
+            if self.has_placebos(sample)
+        ]
+        if self.has_robustness:
+            steps.append(Step("Other ways to run it", effort * 1.5, lambda: self.robustness))
+        return steps
+
+    def _place_of(self, sample: Sample) -> str:
+        if isinstance(self.data, AnyTable):
+            return self.data.name
+        return f"{self.settings.data.seats or 'The seats table'}, sample {sample.name!r}"
 
     def _checked(self, sample: Sample, draws: int) -> bool:
         """A quick run checks only the main sample."""
         return draws > 0 and (sample is self.main or not self.quick)
 
 
-def open_study(
-    source: Source = None,
-    *,
-    seats: pd.DataFrame | None = None,
-    firms: pd.DataFrame | None = None,
-    quick: bool = False,
-    seed: int | None = None,
-    cache: bool | str | Path = True,
-) -> Study:
-    """Read and check a study, and fit nothing yet: each step runs, or comes from the cache, when it is first used.
-
-    `source` is a study file, or a dict of the same settings; without one, the synthetic example. `seats` and `firms`
-    stand in for the files that it names. `cache` is a folder, True for the user's own, or False for none.
-    """
-    if source is None:
-        from toolkit.boards.example.market import write_example
-
-        if seats is not None or firms is not None:
-            raise InputError(
-                "Tables need settings to go with them. Pass a study file, or a dict, as the first argument."
-            )
-        with TemporaryDirectory() as scratch:
-            write_example(Path(scratch))
-            return open_study(Path(scratch, "study.toml"), quick=quick, seed=seed, cache=cache)
-
-    if isinstance(source, str | Path):
-        settings, folder, files = read_settings(Path(source)), Path(source).parent, [Path(source)]
-    else:
-        settings, folder, files = source if isinstance(source, Settings) else settings_from(source), Path(), []
-    settings = settings if seed is None else settings.changed(seed=seed)
-    files += [folder / name for name in (settings.data.seats, settings.data.firms) if name]
-    settings, boards = _load(settings, folder, seats, firms)
-    if settings.headline.sample is not None:
-        check_choice("sample for [headline]", settings.headline.sample, boards.samples)
-    return Study(settings.quick() if quick else settings, boards, cache_at(cache), quick, tuple(files))
-
-
-def run_study(
-    source: Source = None,
-    *,
-    seats: pd.DataFrame | None = None,
-    firms: pd.DataFrame | None = None,
-    quick: bool = False,
-    seed: int | None = None,
-    cache: bool | str | Path = True,
-) -> Study:
-    """`open_study`, with every step computed."""
-    return complete(open_study(source, seats=seats, firms=firms, quick=quick, seed=seed, cache=cache))
+def _converged(sample: Sample, unit: Unit, model: ModelName) -> None:
+    if not sample.fit(model, unit).converged:
+        raise InputError(
+            f"The {model} model of the sample {sample.name!r}, {COUNTING[unit]}, did not converge. "
+            "Under [regression], try fewer terms, the logarithm of a skewed one, or another family."
+        )
 
 
 def complete(study: Study) -> Study:
-    check_study(study)
-    # The regressions take a moment, so a fault in them shows before the long steps begin.
-    for sample, unit, model in study.tables():
-        if not sample.fit(model, unit).converged:
-            raise InputError(
-                f"The {model} model of the sample {sample.name!r}, {COUNTING[unit]}, did not converge. "
-                "Under [regression], try fewer terms, the logarithm of a skewed one, or another family."
-            )
-    for sample in study.samples.values():
-        with stage(sample.name):
-            _ = sample.ensemble, sample.tendency
-            _ = study.has_noise(sample) and sample.noise, study.has_stability(sample) and sample.stability
-    for sample, unit, model in study.tables():
-        with stage(f"{sample.name}, {model} by {unit}"):
-            _ = study.has_placebos(sample) and sample.placebo(model, unit)
-    _ = study.settings.checks.robustness and study.robustness
+    run_steps(study.steps())
     return study
-
-
-def _load(
-    settings: Settings, folder: Path, seats: pd.DataFrame | None, firms: pd.DataFrame | None
-) -> tuple[Settings, Boards]:
-    """The data, and the settings with their samples spelled out: by default, the thesis's that the columns allow."""
-    load = partial(
-        load_boards,
-        settings.data,
-        folder,
-        features=settings.clustering.features,
-        regressors=settings.terms("full"),
-        text_features=settings.clustering.measure != "euclidean",
-        seats=seats,
-        firms=firms,
-    )
-    samples = settings.samples
-    if samples is None:
-        columns = load(samples={"all": {}}).seats.columns
-        samples = {name: rule for name, rule in THESIS_SAMPLES.items() if all(find_column(c, columns) for c in rule)}
-    return settings.changed(samples=samples), load(samples=samples)
