@@ -1,6 +1,7 @@
 """The output folder of a study."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -8,29 +9,54 @@ import matplotlib.pyplot as plt
 from matplotlib.figure import Figure
 
 from toolkit.core.parallel import alongside
-from toolkit.report.manifest import output_folder, write_text
+from toolkit.core.progress import Step, run_steps
+from toolkit.report.manifest import ASSIGNMENTS, LABELS, output_folder, write_text
 from toolkit.report.page.blocks import figure_of
 from toolkit.report.paper import write_csv, write_paper
 from toolkit.report.paper_tables import paper_tables
 from toolkit.report.sections import clusters
 from toolkit.report.sections.methods import methods_text
 from toolkit.report.study_page import study_page
-from toolkit.study.study import Study, complete
+from toolkit.study.study import Study
 
 
 def write_study(study: Study, out: str | Path) -> Path:
-    """Compute what is left of `study`, write its report, tables and figures to `out`, and return the report's path.
+    """Compute what is left of a study, and write its report, tables and figures.
 
-    Nothing in `out` changes unless all of it can be written.
+    Parameters
+    ----------
+    study : Study
+        From `open_study` or `run_study`.
+    out : str or Path
+        The output folder. Nothing in it changes unless all of it can be written.
+
+    Returns
+    -------
+    Path
+        The report, a single page.
+
+    Examples
+    --------
+    >>> import toolkit as tk
+    >>> study = tk.open_study(quick=True)
+    >>> tk.write_study(study, "output").name  # doctest: +SKIP
+    'report.html'
     """
-    with output_folder(Path(out), study.settings, study.quick, study.boards.hashes, study.files) as folder:
-        complete(study)
-        figures = {name: _for_print(drawn, study.settings.synthetic) for name, drawn in _figures(study)}
-        with alongside(write_paper, list(paper_tables(study)), methods_text(study), folder, figures):
-            write_text(folder / "report.html", study_page(study))
-            write_csv(study.assignments(), folder / "assignments.csv")
-        write_csv(study.coefficients(), folder / "tables" / "coefficients.csv")
+    table = ASSIGNMENTS if study.has_regression else LABELS
+    with output_folder(Path(out), study.settings, study.quick, study.data.hashes, study.files, table) as folder:
+        run_steps([*study.steps(), Step("Writing", 4, partial(_write, study, folder, table))])
     return Path(out, "report.html")
+
+
+def _write(study: Study, folder: Path, table: str) -> None:
+    write_csv(study.assignments(), folder / table)
+    if not study.has_regression:
+        write_text(folder / "report.html", study_page(study))
+        return
+    figures = {name: _for_print(drawn, study.settings.synthetic) for name, drawn in _figures(study)}
+    with alongside(write_paper, list(paper_tables(study)), methods_text(study), folder, figures):
+        write_text(folder / "report.html", study_page(study))
+    write_csv(study.coefficients(), folder / "tables" / "coefficients.csv")
 
 
 def _for_print(drawn: Any, synthetic: bool) -> Figure:

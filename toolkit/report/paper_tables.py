@@ -9,9 +9,9 @@ from toolkit.report.paper import PaperTable
 from toolkit.report.sections.descriptives import BUSY, chosen_k, correlations, descriptives, seat_distribution
 from toolkit.report.sections.estimates import STARS, placebo_rates, side_by_side, side_by_side_numbers
 from toolkit.report.sections.methods import data_summary
-from toolkit.study.findings import COUNTING
+from toolkit.study.models import COUNTING, UNITS
 from toolkit.study.robustness import STARTS
-from toolkit.study.sample import UNITS, Sample
+from toolkit.study.sample import Sample
 from toolkit.study.study import Study
 
 DESCRIPTIVES = "A director's value is the mean over their seats. The mean of a yes-or-no variable is its share."
@@ -35,7 +35,8 @@ ROBUSTNESS = (
 
 
 def paper_tables(study: Study) -> Iterator[PaperTable]:
-    caveat = " The data is synthetic." * study.settings.synthetic + " From a quick run." * study.quick
+    caveats = {" The data is synthetic.": study.settings.synthetic, " From a quick run.": study.quick}
+    caveat = "".join(words for words, holds in caveats.items() if holds)
 
     def table(name: str, title: str, frame: pd.DataFrame, note: str, shown: pd.DataFrame | None = None) -> PaperTable:
         return PaperTable(name, title, frame, note + caveat, shown)

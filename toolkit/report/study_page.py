@@ -1,6 +1,6 @@
 """The study's report: the answer first, then the evidence step by step."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from importlib.metadata import version
 from typing import Any
 
@@ -14,9 +14,9 @@ from toolkit.report.page.document import render_page
 from toolkit.report.page.switch import switch
 from toolkit.report.sections import clusters, descriptives, estimates
 from toolkit.report.sections.methods import data_summary, methods_text
-from toolkit.study.findings import COUNTING, cautions, gap_sentences, other_model_sentence, verdict
-from toolkit.study.sample import MODELS, UNITS, Sample
-from toolkit.study.settings import Unit
+from toolkit.study.any_table import AnyTable
+from toolkit.study.models import COUNTING, MODELS, UNITS, Unit
+from toolkit.study.sample import Sample
 from toolkit.study.study import Study
 
 _SYNTHETIC = (
@@ -27,12 +27,15 @@ _UNIT_OPTIONS = {heading(COUNTING[unit]): unit for unit in UNITS}
 
 def study_page(study: Study) -> str:
     settings = study.settings
-    parts = (_answer, _clusters, _data, _tendency, _sweeps, _consensus, _regression, _comparison, _robustness, _methods)
+    regression = (_regression, _comparison, _robustness) if study.has_regression else ()
+    parts = (_answer, _clusters, _data, _tendency, _sweeps, _consensus, *regression, _methods)
+    banners = {_SYNTHETIC: settings.synthetic, clusters.QUICK: study.quick}
+    question = "Do directors at some kinds of firm hold more, or fewer, board seats than predicted?"
     return render_page(
         settings.title,
         [part(study) for part in parts],
-        subtitle="Do directors at some kinds of firm hold more, or fewer, board seats than predicted?",
-        banners=[_SYNTHETIC] * settings.synthetic + [clusters.QUICK] * study.quick,
+        subtitle=question if study.has_regression else "",
+        banners=[banner for banner, holds in banners.items() if holds],
         footer=f"{settings.source} Made with boardlens {version('boardlens')}.".strip(),
     )
 
@@ -53,44 +56,18 @@ def _bullets(sentences: Iterable[str]) -> Markup:
 
 
 def _answer(study: Study) -> Markup:
-    main, headline = study.main, study.settings.headline
-    gaps = gap_sentences(main)
+    main, headline, answer = study.main, study.settings.headline, study.answer
     caption = (
         f"Actual minus predicted directorships in each cluster, with 95% intervals: the sample “{main.name}”, "
-        f"{COUNTING[headline.unit]}. The partial model predicts from directors' own traits; the full model adds "
-        f"their firms'. The answer rests on the {headline.model} model, which was set in advance."
+        f"{COUNTING[headline.unit]}. The answer rests on the {headline.model} model."
     )
     return section(
         "The answer",
-        box(
-            "answer",
-            Markup("<p><strong>{}</strong></p>").format(verdict(main)),
-            _bullets(gaps) if gaps[1:] else gaps,
-            cautions(main),
-        ),
-        captioned(main.plot_gaps(headline.unit), caption),
-        other_model_sentence(main),
+        box("answer", Markup("<p><strong>{}</strong></p>").format(answer.headline), answer.points, answer.cautions),
+        captioned(main.plot_gaps(headline.unit), caption) if study.has_regression else None,
         Markup("<h3>How far to trust it</h3>"),
-        _bullets(_grounds_for_trust(study)),
+        _bullets(answer.trust),
     )
-
-
-def _grounds_for_trust(study: Study) -> Iterator[str]:
-    main, headline = study.main, study.settings.headline
-    if study.has_placebos(main):
-        rates = main.placebo(headline.model, headline.unit).rates["gap_test"]
-        if rates.notna().all():
-            excess = " That is too often, so read its p-values with care." * bool(rates.max() > 0.1)
-            yield (
-                f"In this data shuffled to hold no gap, the 5% test raised a false alarm {rates['A']:.1%} of the time "
-                f"with directors shuffled, and {rates['B']:.1%} with firms shuffled.{excess}"
-            )
-    if study.settings.checks.robustness:
-        yield study.robustness.verdict()
-    if study.has_stability(main):
-        yield main.stability.verdict()
-    yield from (note for note in main.consensus().notes if "decide" in note)
-    yield "A gap is an association. It does not show that a kind of firm makes its directors busy, or seeks busy ones."
 
 
 def _clusters(study: Study) -> Markup:
@@ -103,6 +80,8 @@ def _clusters(study: Study) -> Markup:
 
 
 def _data(study: Study) -> Markup:
+    if isinstance(study.data, AnyTable):
+        return section("The data", study.data.summary())
     boards = study.boards
     lacking = boards.missing[boards.missing > 0].rename(study.settings.wording.title)
     return section(
@@ -142,6 +121,7 @@ def _sweeps(study: Study) -> Markup:
             lambda sample, algorithm: clusters.sweep_panel(sample, algorithm, study.has_noise(sample)),
             algorithm=list(main.ensemble.sweeps),
         ),
+        None if study.has_regression else clusters.more_evidence(main),
         captioned(descriptives.chosen_k(study), "The k that each algorithm and index chose, by sample."),
         folded(f"The sample “{main.name}” against shuffled data", main.noise) if study.has_noise(main) else None,
     )
@@ -208,8 +188,7 @@ def _comparison(study: Study) -> Markup:
         "The partial model asks whether a kind of firm has busier directors than their own traits suggest. The full "
         "model already holds the firms' features, so it asks whether their combination adds anything. With "
         f"{len(list(study.tables()))} tables, one may show a gap by chance, so they only support the answer."
-        + placebos
-        * study.has_placebos(study.main),
+        + (placebos if study.has_placebos(study.main) else ""),
         _by_sample(study, panel, unit=_UNIT_OPTIONS),
     )
 

@@ -5,12 +5,16 @@ from typing import Any
 import pandas as pd
 
 from toolkit.cluster.consensus import METHODS
+from toolkit.cluster.hierarchical.hierarchy import Hierarchy
 from toolkit.cluster.plan import algorithm_of, index_name, index_of, input_name
+from toolkit.cluster.validation.evidence import k_evidence
 from toolkit.core.display import capitalised, counted, heading
 from toolkit.core.errors import InputError, listed
 from toolkit.core.labels import adjusted_rand
 from toolkit.report.page.blocks import captioned, folded
 from toolkit.study.clustered import Clustered
+
+_MOST_FOR_EVIDENCE = 5000  # distinct rows; the gap statistic refits the whole sweep twenty times
 
 TENDENCY = (
     "A self-organising map lays the rows out on a grid, with like beside like. In its U-matrix, light areas are "
@@ -56,6 +60,18 @@ def sweep_figure(clustered: Clustered, algorithm: str, banded: bool) -> Any:
 
 def sweep_panel(clustered: Clustered, algorithm: str, banded: bool) -> list[Any]:
     return [sweep_figure(clustered, algorithm, banded), clustered.ensemble.sweeps[algorithm].summary()]
+
+
+def more_evidence(clustered: Clustered) -> list[Any]:
+    ward = clustered.ensemble.sweeps.get("ward")
+    if not isinstance(ward, Hierarchy):
+        return []
+    blocks = [folded("Ward's tree, and how its rows divide as k grows", ward.plot_dendrogram(), ward.plot_flow())]
+    if len(ward.rows.values) <= _MOST_FOR_EVIDENCE and len(ward.scores) > 1:
+        evidence = clustered.cache(k_evidence, ward, references=20, seed=clustered.settings.seed)
+        figure = captioned(evidence.plot(), "Only the silhouette and the C-index choose inputs to the consensus.")
+        blocks.append(folded("What five more indices make of Ward's tree", evidence.summary(), figure))
+    return blocks
 
 
 def anmi_figure(clustered: Clustered, banded: bool) -> Any:

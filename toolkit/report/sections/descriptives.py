@@ -5,6 +5,7 @@ import pandas as pd
 
 from toolkit.cluster.plan import algorithm_of, index_of, input_name
 from toolkit.report.sections.clusters import numbered
+from toolkit.study.models import MODELS
 from toolkit.study.sample import Sample
 from toolkit.study.study import Study
 from toolkit.terms.term import parse_term
@@ -15,14 +16,14 @@ _TOP_BIN = 5
 
 def descriptives(study: Study) -> pd.DataFrame:
     """Firm variables over firms, every variable over seats, and director variables over directors."""
-    seats, title = study.boards.seats, study.settings.wording.title
+    dataset, title = study.dataset, study.settings.wording.title
     values = _variables(study)
-    by_firm = values.groupby(seats["firm_id"])
-    of_firms = values.columns[(by_firm.nunique() <= 1).all() & (values.columns != "directorships")]
+    by_firm = values.groupby(dataset.firms)
+    of_firms = values.columns[(by_firm.nunique() <= 1).all() & (values.columns != dataset.roles.outcome)]
     levels = {
         "Firms": by_firm.first()[of_firms],
         "Seats": values,
-        "Directors": values.drop(columns=of_firms).groupby(seats["director_id"]).mean(),
+        "Directors": values.drop(columns=of_firms).groupby(dataset.people).mean(),
     }
     tables = {
         level: table.agg(["count", "mean", "std", "min", "median", "max"]).T.rename(title)
@@ -43,7 +44,7 @@ def correlations(study: Study) -> pd.DataFrame:
 
 def seat_distribution(sample: Sample) -> pd.DataFrame:
     """Percentages of directors by the seats they hold. A director belongs to clusters in proportion to their seats."""
-    held, weights = sample.seats["directorships"], sample.director_weights
+    held, weights = sample.dataset.outcome, sample.director_weights
     bins = {f"% with {n}": held == n for n in range(1, _TOP_BIN)} | {
         f"% with {_TOP_BIN}+": held >= _TOP_BIN,
         "% busy": held >= BUSY,
@@ -61,13 +62,13 @@ def seat_distribution(sample: Sample) -> pd.DataFrame:
 
 
 def cluster_sizes(sample: Sample) -> pd.DataFrame:
-    seats = sample.seats.assign(confidence=sample.consensus().confidence).groupby(sample.labels)
-    return seats.agg(
-        firms=("firm_id", "nunique"),
-        seats=("firm_id", "size"),
-        mean_directorships=("directorships", "mean"),
-        mean_confidence=("confidence", "mean"),
-    )
+    dataset, labels = sample.dataset, sample.labels
+    sizes = {f"{dataset.nouns.firm}s": dataset.firms.groupby(labels).nunique()} if dataset.roles.firm else {}
+    sizes[f"{dataset.nouns.row}s"] = sample.profiles.sizes
+    if dataset.roles.outcome:
+        sizes[f"mean_{dataset.roles.outcome}"] = dataset.outcome.groupby(labels).mean()
+    sizes["mean_confidence"] = sample.consensus().confidence.groupby(labels).mean()
+    return pd.DataFrame(sizes)
 
 
 def chosen_k(study: Study) -> pd.DataFrame:
@@ -85,7 +86,8 @@ def chosen_k(study: Study) -> pd.DataFrame:
 
 
 def _terms(study: Study) -> list[str]:
-    return list(dict.fromkeys(["directorships", *study.settings.terms("full"), *study.settings.clustering.features]))
+    regressors = [term for model in reversed(MODELS) for term in study.settings.terms(model)]
+    return list(dict.fromkeys([str(study.dataset.roles.outcome), *regressors, *study.settings.clustering.features]))
 
 
 def _variables(study: Study) -> pd.DataFrame:

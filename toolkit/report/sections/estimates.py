@@ -7,8 +7,8 @@ import pandas as pd
 
 from toolkit.core.display import number
 from toolkit.regression.model import CountFit
-from toolkit.study.sample import MODELS, Sample
-from toolkit.study.settings import Model, Unit
+from toolkit.study.models import MODELS, ModelName, Unit
+from toolkit.study.sample import Sample
 from toolkit.study.study import Study
 
 STARS = "*** p < 0.001, ** p < 0.01, * p < 0.05."
@@ -47,7 +47,7 @@ def placebo_rates(sample: Sample, unit: Unit) -> pd.DataFrame:
     return table.set_axis(["gap test, %", "plain t-test, %", "any adjusted p, %"], axis=1)
 
 
-def gaps_with_placebos(study: Study, sample: Sample, model: Model, unit: Unit) -> pd.DataFrame:
+def gaps_with_placebos(study: Study, sample: Sample, model: ModelName, unit: Unit) -> pd.DataFrame:
     """The comparison, with each cluster's false-alarm rates beside its test."""
     table = sample.gaps(model, unit).set_axis(sample.profiles.titles.index)
     if study.has_placebos(sample):

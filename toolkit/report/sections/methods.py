@@ -7,7 +7,7 @@ from toolkit.core.display import counted, heading
 from toolkit.core.errors import listed
 from toolkit.regression.families import FAMILIES
 from toolkit.study.clustered import Clustered
-from toolkit.study.findings import COUNTING
+from toolkit.study.models import COUNTING
 from toolkit.study.study import Study
 
 _SCALINGS = {
@@ -21,6 +21,8 @@ _SCALINGS = {
 def methods_text(study: Study) -> str:
     """Paragraphs, with a blank line between them."""
     settings, main = study.settings, study.main
+    if not study.has_regression:
+        return clustering_text(main, "Rows")
     samples = listed((f"{name} ({counted(len(s.seats), 'seat')})" for name, s in study.samples.items()), 20)
     counts = "taken from the data" if settings.data.directorships else "counted before any seat was left out"
     data = (

@@ -18,7 +18,8 @@ from toolkit.regression.gaps.compare import compare
 from toolkit.regression.gaps.statistic import LEVEL
 from toolkit.regression.model import CountFit
 from toolkit.study import findings
-from toolkit.study.sample import MODELS, Sample
+from toolkit.study.models import MODELS
+from toolkit.study.sample import Sample
 from toolkit.study.study import Study
 
 STARTS = 20  # of a clustering that a control redoes
@@ -40,7 +41,7 @@ def answer(study: Study) -> str:
         f"Here that is the {headline.model} model on the sample “{study.main.name}”{data}, "
         f"counting each {headline.unit} once."
     )
-    return "\n\n".join([table, *findings.answer(study.main)])
+    return "\n\n".join([table, *findings.answer_of(study.main).sentences])
 
 
 def titled(study: Study | Sample, table: pd.DataFrame | pd.Series) -> Any:
