@@ -9,8 +9,8 @@ from .cluster.consensus import anmi as anmi
 from .cluster.consensus import consensus as consensus
 from .cluster.ensemble import ensemble as ensemble
 from .cluster.estimator import ConsensusClustering as ConsensusClustering
-from .cluster.hierarchical.linkage import linkage as linkage
-from .cluster.hierarchical.ward import ward as ward
+from .cluster.hierarchical.hierarchy import linkage as linkage
+from .cluster.hierarchical.hierarchy import ward as ward
 from .cluster.mixture import mixture as mixture
 from .cluster.plan import Plan as Plan
 from .cluster.profiles import profiles as profiles
@@ -21,9 +21,9 @@ from .cluster.validation.scores import silhouette as silhouette
 from .core.errors import InputError as InputError
 from .core.labels import adjusted_rand as adjusted_rand
 from .core.labels import nmi as nmi
-from .core.progress import progress as progress
 from .core.parallel import scheduler as scheduler
 from .core.parallel import workers as workers
+from .core.progress import progress as progress
 from .io.read import read_table as read_table
 from .measures.catalogue import measure_table as measure_table
 from .measures.choice import measure as measure

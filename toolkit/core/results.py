@@ -5,7 +5,8 @@ from html import escape
 
 import pandas as pd
 
-from toolkit.core.display import formatted, table_html
+from toolkit.core.display import formatted
+from toolkit.core.grid import table_html
 
 
 class Result(ABC):

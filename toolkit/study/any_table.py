@@ -10,11 +10,12 @@ import pandas as pd
 
 from toolkit.boards.audit import missing_codes
 from toolkit.boards.dataset import Dataset, Roles
-from toolkit.boards.features import Columns, choose_columns, kind_of, why_unusable
+from toolkit.boards.features import Columns, choose_columns, why_unusable
 from toolkit.boards.variables import only_yeses, tidy_categories
 from toolkit.cluster.checks.units import unit_codes
 from toolkit.core.display import counted
 from toolkit.core.errors import InputError, listed
+from toolkit.core.kinds import CATEGORY_KINDS, column_kind
 from toolkit.io.cells import as_text
 from toolkit.io.read import open_table
 from toolkit.io.settings import ReadSettings
@@ -42,7 +43,7 @@ class AnyTable:
     def preparation(self) -> list[str]:
         """What was done to the table before clustering."""
         rows = self.dataset.frame
-        kinds = {"numeric": "as numbers", "binary": "as 0/1", "nominal": "as categories"}
+        kinds = {"numeric": "as numbers", "binary": "as 0/1", "ordinal": "as ranks", "nominal": "as categories"}
         used = {how: [name for name, kind in self.columns.kinds.items() if kind == each] for each, how in kinds.items()}
         sentences = [f"Used {how}: {listed(names, 30)}." for how, names in used.items() if names]
         if self.columns.left_out:
@@ -110,7 +111,7 @@ def load_any_table(
         )
     if measure == "precomputed":
         table.refuse("a matrix of distances can be clustered only from Python. Choose another --measure.")
-    measure = measure or ("gower" if "nominal" in columns.kinds.values() else "euclidean")
+    measure = measure or ("gower" if set(CATEGORY_KINDS) & set(columns.kinds.values()) else "euclidean")
     dataset = Dataset(values[complete], Roles(firm=group_column))
     hashes = {path.name: sha256(path.read_bytes()).hexdigest()}
     return AnyTable(table.name, table.cells, columns, dataset, measure, hashes)
@@ -126,7 +127,7 @@ def _chosen(table: Table, use: list[str], aside: dict[str, str]) -> tuple[pd.Dat
         judged = values.astype(dict.fromkeys(declared, "category"))
         columns = _as_asked(judged) if use else choose_columns(judged)
         for name, kind in columns.kinds.items():
-            if kind == "nominal":
+            if kind in CATEGORY_KINDS:
                 values[name] = tidy_categories(values[name], table.settings)
             elif (infinite := np.isinf(values[name])).any():
                 rows = listed(values.index[infinite])
@@ -144,7 +145,7 @@ def _as_asked(values: pd.DataFrame) -> Columns:
         why = why_unusable(column)
         if why in ("constant", "date") or only_yeses(column):
             hopeless[name] = str(why)
-        elif why and kind_of(column) == "nominal" and column.nunique() > max(column.count() / 2, 10):
+        elif why and column_kind(column) == "nominal" and column.nunique() > max(column.count() / 2, 10):
             raise InputError(
                 f"Column {name!r} is read as names, and nearly every row has its own. Take it out of --use or, if it "
                 f"holds amounts, add {setting('numbers', [name])}."
@@ -152,4 +153,4 @@ def _as_asked(values: pd.DataFrame) -> Columns:
     if len(hopeless) == values.shape[1]:
         reasons = listed(f"{name} ({why})" for name, why in hopeless.items())
         raise InputError(f"No column can be clustered: {reasons}. Choose others with --use.")
-    return Columns({name: kind_of(values[name]) for name in values if name not in hopeless}, hopeless)
+    return Columns({name: column_kind(values[name]) for name in values if name not in hopeless}, hopeless)

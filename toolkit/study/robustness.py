@@ -74,7 +74,7 @@ class Robustness(Result):
         return table.rename(columns={"clusters": "k"}).join(gaps.add_prefix("gap "))
 
     def plot(self) -> "Figure":
-        from toolkit.plot.robustness import robustness_plot
+        from toolkit.plot.checks import robustness_plot
 
         return robustness_plot(self.wide("gap"), self.wide("low"), self.wide("high"), self.wide("p_adjusted") < LEVEL)
 
