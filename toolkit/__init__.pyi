@@ -7,8 +7,9 @@ from .cluster.checks.noise import noise_bands as noise_bands
 from .cluster.checks.stability import stability as stability
 from .cluster.consensus import anmi as anmi
 from .cluster.consensus import consensus as consensus
+from .cluster.density import hdbscan as hdbscan
 from .cluster.ensemble import ensemble as ensemble
-from .cluster.estimator import ConsensusClustering as ConsensusClustering
+from .cluster.ensemble.estimator import ConsensusClustering as ConsensusClustering
 from .cluster.hierarchical.hierarchy import linkage as linkage
 from .cluster.hierarchical.hierarchy import ward as ward
 from .cluster.mixture import mixture as mixture

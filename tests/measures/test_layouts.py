@@ -7,7 +7,7 @@ from sklearn.isotonic import IsotonicRegression
 from sklearn.manifold import smacof
 
 import toolkit as tk
-from toolkit.measures.nonmetric import nonmetric_layout
+from toolkit.measures.mds import nonmetric_layout
 
 
 def kruskal_stress(true, fitted):

@@ -4,31 +4,56 @@ from dataclasses import dataclass, replace
 from typing import Any, get_args
 
 from toolkit.cluster.consensus import METHODS, ConsensusMethod, KRule
-from toolkit.core.display import heading
+from toolkit.cluster.registry import ALGORITHMS, CRITERIA, DEFAULT_K, PERMUTATIONS, RESTARTS
 from toolkit.core.errors import InputError, check_choice, check_count, checked_k
 from toolkit.measures.catalogue import PRECOMPUTED
 from toolkit.measures.choice import as_measure
+from toolkit.measures.standardise import SCALINGS
 
-LINKAGES = ("single", "complete", "average")
-ALGORITHMS = ("ward", "kmeans", "mixture", "kmedoids", *LINKAGES)
-
-# Each input to the consensus is an algorithm and the index that picks its k.
+# Each input to the consensus is an algorithm and the criterion that picks its k.
 THESIS_INPUTS = ("ward:silhouette", "ward:c_index", "kmeans:silhouette", "kmeans:c_index", "mixture:bic")
-INPUTS = tuple(
-    f"{algorithm}:{index}"
-    for algorithm in ALGORITHMS
-    for index in (("bic", "icl") if algorithm == "mixture" else ("silhouette", "c_index", "c_index_minimum"))
-)
-_INDEX_NAMES = {"silhouette": "silhouette", "c_index": "C-index knee", "c_index_minimum": "C-index minimum"}
 
 
 @dataclass(frozen=True)
 class Plan:
-    k: tuple[int, ...] = tuple(range(2, 36))
-    restarts: int = 500
-    permutations: int = 500
+    """The choices that lead from features to a consensus.
+
+    Parameters
+    ----------
+    k : int or iterable of int, default 2 to 35
+        The numbers of clusters that each algorithm tries.
+    restarts : int, default 500
+        Random starts at each k. k-medoids takes at most 20.
+    permutations : int, default 500
+        Row orders tried by a tree in which merges tie.
+    scaling : str, default "zscore"
+        A method of `tk.scale`.
+    measure : str or Measure, default "euclidean"
+        A name in `tk.measure_table`, a `tk.measure`, or "precomputed".
+    covariance : str, default "full"
+        The mixture's covariance structure.
+    inputs : iterable of str
+        The solutions to combine, each "algorithm:criterion", or "hdbscan", which finds k itself. By default Ward and
+        k-means by the silhouette and the C-index, and the mixture by BIC.
+    consensus_method : {"mcla", "cspa", "hgpa", "best"}
+        How they are combined.
+    consensus_k : int or iterable of int, default 2 to 10
+        The numbers of clusters that the consensus tries.
+    consensus_rule : {"simplest", "highest"}
+        How it picks among those.
+
+    Examples
+    --------
+    >>> import toolkit as tk
+    >>> tk.Plan(k=range(2, 6), inputs=["ward:silhouette", "ward:c_index", "kmeans:silhouette"]).algorithms
+    ['ward', 'kmeans']
+    """
+
+    k: tuple[int, ...] = tuple(DEFAULT_K)
+    restarts: int = RESTARTS
+    permutations: int = PERMUTATIONS
     scaling: str = "zscore"
-    measure: Any = "euclidean"  # a name, or the result of tk.measure
+    measure: Any = "euclidean"
     covariance: str = "full"
     inputs: tuple[str, ...] = THESIS_INPUTS
     consensus_method: ConsensusMethod = "mcla"
@@ -42,17 +67,13 @@ class Plan:
         object.__setattr__(self, "inputs", (self.inputs,) if isinstance(self.inputs, str) else tuple(self.inputs))
         check_count("restarts", self.restarts)
         check_count("permutations", self.permutations)
+        check_choice("scaling", self.scaling, SCALINGS)
         check_choice("consensus method", self.consensus_method, METHODS)
         check_choice("rule for k", self.consensus_rule, get_args(KRule))
         if not self.inputs:
             raise InputError(f"The consensus needs at least one input, such as {THESIS_INPUTS[0]!r}.")
         for name in self.inputs:
-            check_choice("input to the consensus", name, INPUTS)
-
-    @property
-    def medoid_restarts(self) -> int:
-        """A start of k-medoids costs some forty of k-means, and seldom ends in a poor optimum."""
-        return min(self.restarts, 20)
+            check_choice("input to the consensus", name, possible_inputs())
 
     @property
     def precomputed(self) -> bool:
@@ -80,19 +101,29 @@ def checked_plan(plan: Plan | None) -> Plan:
     return plan or Plan()
 
 
+def possible_inputs() -> list[str]:
+    return [
+        f"{name}:{criterion}" if algorithm.takes_k else name
+        for name, algorithm in ALGORITHMS.items()
+        for criterion in algorithm.criteria
+    ]
+
+
 def algorithm_of(name: str) -> str:
     """The "ward" of the input "ward:c_index"."""
     return name.partition(":")[0]
 
 
 def index_of(name: str) -> str:
-    return name.partition(":")[2]
+    """The criterion of an input."""
+    return name.partition(":")[2] or ALGORITHMS[name].criteria[0]
 
 
 def index_name(index: str) -> str:
-    return _INDEX_NAMES.get(index) or heading(index)
+    return CRITERIA[index].title
 
 
 def input_name(name: str) -> str:
     """Write "ward:c_index" as a reader would: "Ward, C-index knee"."""
-    return f"{heading(algorithm_of(name))}, {index_name(index_of(name))}"
+    algorithm = ALGORITHMS[algorithm_of(name)]
+    return f"{algorithm.title}, {index_name(index_of(name))}" if algorithm.takes_k else algorithm.title

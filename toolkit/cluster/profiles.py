@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
@@ -70,6 +71,10 @@ class Profiles(Result):
             f"The clusters are {listed((f'“{name}”' for name in self.names), 10)}. "
             "The table gives medians, and shares for yes-or-no features."
         )
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        return pd.concat([self.names.rename("name"), self.sizes.rename("rows"), self.typical], axis=1)
 
     def overview(self) -> pd.DataFrame:
         return pd.concat([self.names.rename("name"), self.sizes.rename("rows"), self._shown()], axis=1)

@@ -1,7 +1,7 @@
 """The one table of clustering algorithms, and of the criteria that pick their k.
 
-An algorithm is a function ``fit(data, k, *, measure, seed, **options)`` that returns a `Sweep`. With an entry here it
-is an input to the consensus, and takes part in the checks, the limits and the methods text.
+An algorithm is a function ``fit(data, k, *, measure, seed, **options)`` that returns a `Sweep`. One that finds k itself
+takes none. With an entry here it is an input to the consensus, and part of the checks, limits and methods text.
 """
 
 from collections.abc import Callable
@@ -121,6 +121,7 @@ _ALGORITHMS = (
         search="validation.gap:medoid_search",
     ),
     *map(_linkage, ("single", "complete", "average")),
+    Algorithm("hdbscan", "HDBSCAN", "density:hdbscan", _OWN_K, "HDBSCAN (least size {fit.min_cluster_size:,})"),
 )
 ALGORITHMS = {algorithm.name: algorithm for algorithm in _ALGORITHMS}
 

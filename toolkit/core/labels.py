@@ -34,20 +34,47 @@ def table_nmi(table: np.ndarray) -> float:
 
 
 def nmi(first: Any, second: Any) -> float:
-    """Normalised mutual information of two labellings: 0 if unrelated, 1 if they are the same partition."""
-    return table_nmi(_cross(first, second))
+    """Normalised mutual information of two labellings: 0 if unrelated, 1 if they are the same partition.
+
+    Parameters
+    ----------
+    first, second : Series or array
+        A label for each row. Two Series are matched by their index.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> import toolkit as tk
+    >>> tk.nmi([1, 1, 2, 2], ["b", "b", "a", "a"])
+    1.0
+    """
+    return table_nmi(contingency(*_paired_codes(first, second)))
 
 
 def adjusted_rand(first: Any, second: Any) -> float:
-    """Hubert and Arabie's adjusted Rand index: about 0 by chance, 1 for the same partition."""
-    table = _cross(first, second)
-    both, in_first, in_second, everything = (
-        _pairs(sizes) for sizes in (table, table.sum(axis=1), table.sum(axis=0), table.sum())
-    )
-    if both == in_first == in_second:
-        return 1.0
-    expected = in_first * in_second / everything
-    return (both - expected) / ((in_first + in_second) / 2 - expected)
+    """Hubert and Arabie's adjusted Rand index: about 0 by chance, 1 for the same partition.
+
+    Parameters
+    ----------
+    first, second : Series or array
+        A label for each row. Two Series are matched by their index.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> import toolkit as tk
+    >>> round(tk.adjusted_rand([1, 1, 2, 2], [1, 1, 2, 3]), 2)
+    0.57
+    """
+    from sklearn.metrics import adjusted_rand_score
+
+    return float(adjusted_rand_score(*_paired_codes(first, second)))
 
 
 def jaccard_table(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -66,11 +93,11 @@ def match_clusters(labels: np.ndarray, reference: np.ndarray) -> dict[int, int]:
     return {int(a): int(b) for a, b in zip(own, partner, strict=True) if overlap[a, b] > 0}
 
 
-def _cross(first: Any, second: Any) -> np.ndarray:
+def _paired_codes(first: Any, second: Any) -> tuple[np.ndarray, np.ndarray]:
     index = first.index if isinstance(first, pd.Series | pd.DataFrame) else pd.RangeIndex(np.size(first))
     if index.empty:
         raise InputError("The labellings are empty. Give a label for each row.")
-    return contingency(
+    return (
         aligned_codes(first, index, "the first labelling"),
         aligned_codes(paired(second, first), index, "the second labelling"),
     )
@@ -80,7 +107,3 @@ def _entropy(weights: np.ndarray) -> float:
     shares = weights[weights > 0]
     shares = shares / shares.sum()
     return float(-(shares * np.log(shares)).sum())
-
-
-def _pairs(sizes: np.ndarray) -> float:
-    return float(np.sum(sizes * (sizes - 1) / 2))

@@ -9,7 +9,7 @@ import pandas as pd
 from toolkit.core.rows import Rows
 from toolkit.measures import coordinates, formulas, matching
 from toolkit.measures.coordinates import Coordinates
-from toolkit.measures.options import Measure, Settings
+from toolkit.measures.options import ColumnOptions, Measure
 
 NUMBERS, BINARY, EITHER, MIXED = "numbers", "0/1 or nominal", "numbers, or all 0/1 or nominal", "any, with gaps"
 
@@ -20,21 +20,21 @@ class Definition:
     formula: str
     suits: str
     caution: str
-    compare: Callable[[np.ndarray, np.ndarray, Settings], np.ndarray]
+    compare: Callable[[np.ndarray, np.ndarray, ColumnOptions], np.ndarray]
     similarity: bool = False  # `compare` gives a similarity s, and the distance is 1 - s
     squared: bool = False  # the distance is a squared Euclidean one, so its root has exact coordinates
     scaled: bool = False  # columns should be put on one scale first
     options: tuple[str, ...] = ()
     aliases: tuple[str, ...] = ()
-    coordinates: Callable[[Rows, Measure, Settings], Coordinates | None] | None = None
-    check: Callable[[pd.DataFrame, Settings], None] | None = None  # refuses rows on which it is undefined
+    coordinates: Callable[[Rows, Measure, ColumnOptions], Coordinates | None] | None = None
+    check: Callable[[pd.DataFrame, ColumnOptions], None] | None = None  # refuses rows on which it is undefined
     of_counts: Callable[[matching.Counts], np.ndarray] | None = None
 
 
 def _coefficient(
     of_counts: Callable[[matching.Counts], np.ndarray], formula: str, caution: str, *aliases: str
 ) -> Definition:
-    def compare(first: np.ndarray, second: np.ndarray, _: Settings) -> np.ndarray:
+    def compare(first: np.ndarray, second: np.ndarray, _: ColumnOptions) -> np.ndarray:
         return of_counts(matching.count_matches(first, second))
 
     return Definition(

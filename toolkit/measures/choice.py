@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from toolkit.core.errors import InputError, check_choice, listed
+from toolkit.core.kinds import CATEGORY_KINDS, NUMBER_KINDS, column_kind
 from toolkit.core.rows import Data, as_frame
 from toolkit.measures.catalogue import ALIASES, BINARY, EITHER, MEASURES, MIXED, NUMBERS, PRECOMPUTED, Definition
-from toolkit.measures.columns import Form, column_kind, fit_coding
-from toolkit.measures.options import Measure, column_settings
+from toolkit.measures.columns import Form, fit_coding
+from toolkit.measures.options import Measure, column_options
 from toolkit.measures.standardise import SCALINGS, Scaling, fit_scaling
 
 
@@ -79,9 +80,9 @@ def suited_form(frame: pd.DataFrame, definition: Definition) -> Form:
 
 
 _KINDS = {
-    NUMBERS: (("numeric", "binary"), "does not hold numbers"),
-    BINARY: (("binary", "nominal", "ordinal"), "holds values other than 0 and 1 or categories"),
-    MIXED: (("numeric", "binary", "nominal", "ordinal"), "holds dates, or a mixture of numbers and text"),
+    NUMBERS: (NUMBER_KINDS, "does not hold numbers"),
+    BINARY: (("binary", *CATEGORY_KINDS), "holds values other than 0 and 1 or categories"),
+    MIXED: ((*NUMBER_KINDS, *CATEGORY_KINDS), "holds dates, or a mixture of numbers and text"),
 }
 
 
@@ -108,7 +109,7 @@ def _defined(frame: pd.DataFrame, definition: Definition) -> bool:
     form = suited_form(frame, definition)
     try:
         coded = fit_coding(frame, form).apply(frame)
-        definition.check(coded, column_settings(Measure(definition.name), frame, form == "mixed"))
+        definition.check(coded, column_options(Measure(definition.name), frame, form == "mixed"))
     except InputError:
         return False
     return True

@@ -1,4 +1,4 @@
-"""A table's columns as numbers: what kind each is, and how its categories are coded."""
+"""A table's columns as numbers: how its categories are coded."""
 
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
@@ -8,9 +8,9 @@ import pandas as pd
 
 from toolkit.core.display import counted
 from toolkit.core.errors import InputError, listed
+from toolkit.core.kinds import categories_of, column_kind, holds_numbers
 from toolkit.core.rows import Data, as_frame, has_labels, numeric_frame
 
-Kind: TypeAlias = Literal["numeric", "binary", "ordinal", "nominal", "other"]
 Form: TypeAlias = Literal["numbers", "indicators", "mixed"]
 
 _MOST_INDICATORS = 2_000
@@ -44,7 +44,7 @@ def fit_coding(frame: pd.DataFrame, form: Form) -> Coding:
     if form == "numbers":
         return Coding(form, frame.columns)
     ordinal = tuple(name for name in frame if column_kind(frame[name]) == "ordinal")
-    return Coding(form, frame.columns, tuple(_categories(frame[name]) for name in frame), ordinal)
+    return Coding(form, frame.columns, tuple(categories_of(frame[name]) for name in frame), ordinal)
 
 
 def recode(data: Data) -> pd.DataFrame:
@@ -54,21 +54,10 @@ def recode(data: Data) -> pd.DataFrame:
     """
     frame = as_frame(data).infer_objects()
     coded = [
-        frame[[name]] if (own := _categories(frame[name])) is None else _indicators(frame[name], own).astype(int)
+        frame[[name]] if (own := categories_of(frame[name])) is None else _indicators(frame[name], own).astype(int)
         for name in frame
     ]
     return pd.concat(coded, axis=1)
-
-
-def column_kind(column: pd.Series) -> Kind:
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return "ordinal" if column.dtype.ordered else "nominal"
-    held = pd.api.types.infer_dtype(column)
-    if held in ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"):
-        values = column.to_numpy(dtype=float, na_value=np.nan)
-        return "binary" if ((values == 0) | (values == 1) | np.isnan(values)).all() else "numeric"
-    # Dates, and numbers mixed with text, would be wrong as names: each value would differ equally from every other.
-    return "nominal" if held == "string" else "other"
 
 
 def fitted_columns(table: Data, columns: pd.Index, needed: pd.Index | None = None) -> pd.DataFrame:
@@ -89,7 +78,7 @@ def fitted_columns(table: Data, columns: pd.Index, needed: pd.Index | None = Non
 
 
 def finite_or_missing(column: pd.Series) -> np.ndarray:
-    if column_kind(column) not in ("numeric", "binary"):
+    if not holds_numbers(column):
         raise InputError(f"Column {column.name!r} must hold numbers. Correct the values that are not.")
     values = column.to_numpy(dtype=float, na_value=np.nan)
     if (infinite := np.isinf(values)).any():
@@ -101,10 +90,6 @@ def finite_or_missing(column: pd.Series) -> np.ndarray:
 
 def _unnamed(columns: pd.Index) -> bool:
     return columns.equals(pd.RangeIndex(len(columns)))
-
-
-def _categories(column: pd.Series) -> pd.Index | None:
-    return None if column_kind(column) in ("numeric", "binary") else pd.Categorical(column).categories
 
 
 def _codes(column: pd.Series, categories: pd.Index | None, ordinal: bool) -> pd.DataFrame:

@@ -1,15 +1,18 @@
-"""Changes of coordinates that some measures make first. Their statistics are those of all rows, repeats included."""
+"""Coordinates for weighted rows: the changes that some measures make first, and classical scaling of any distances."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.linalg import eigh
+from scipy.spatial.distance import pdist, squareform
 
 from toolkit.core.errors import InputError
+from toolkit.core.kinds import is_constant
 from toolkit.core.parallel import single_threaded_blas
 from toolkit.core.rows import Rows
-from toolkit.measures.options import Measure, Settings
-from toolkit.measures.standardise import constant_note, is_constant
+from toolkit.measures.options import ColumnOptions, Measure
+from toolkit.measures.standardise import constant_note
 
 NEGLIGIBLE = 1e-10  # an eigenvalue below this share of the largest is rounding error
 
@@ -30,27 +33,27 @@ class Coordinates:
         return np.ascontiguousarray(rotated)
 
 
-def weighted(rows: Rows, measure: Measure, settings: Settings) -> Coordinates | None:
+def weighted(rows: Rows, measure: Measure, options: ColumnOptions) -> Coordinates | None:
     if not measure.weights:
         return None
-    kept = np.flatnonzero(settings.weights)
-    return Coordinates(kept, np.zeros(len(kept)), np.sqrt(settings.weights[kept]), rows.columns[kept])
+    kept = np.flatnonzero(options.weights)
+    return Coordinates(kept, np.zeros(len(kept)), np.sqrt(options.weights[kept]), rows.columns[kept])
 
 
-def ranged(rows: Rows, _: Measure, settings: Settings) -> Coordinates:
+def ranged(rows: Rows, _: Measure, options: ColumnOptions) -> Coordinates:
     ends = np.nan_to_num([np.fmin.reduce(rows.values), np.fmax.reduce(rows.values)])
     factor = np.divide(1, ends[1] - ends[0], out=np.zeros(len(rows.columns)), where=~is_constant(ends))
-    as_coded = settings.nominal | settings.asymmetric
+    as_coded = options.nominal | options.asymmetric
     return Coordinates(
         np.arange(len(factor)), np.where(as_coded, 0, ends[0]), np.where(as_coded, 1, factor), rows.columns
     )
 
 
-def z_unless_binary(rows: Rows, _: Measure, __: Settings) -> Coordinates | None:
+def z_unless_binary(rows: Rows, _: Measure, __: ColumnOptions) -> Coordinates | None:
     return None if np.isin(rows.values, (0, 1)).all() else _standardised(rows)
 
 
-def whitened(rows: Rows, _: Measure, __: Settings) -> Coordinates:
+def whitened(rows: Rows, _: Measure, __: ColumnOptions) -> Coordinates:
     z, variances, vectors = _components(rows)
     notes = z.notes
     if len(variances) < len(z.kept):
@@ -63,7 +66,7 @@ def whitened(rows: Rows, _: Measure, __: Settings) -> Coordinates:
     return _scores(z, vectors / np.sqrt(variances), notes)
 
 
-def principal(rows: Rows, measure: Measure, _: Settings) -> Coordinates:
+def principal(rows: Rows, measure: Measure, _: ColumnOptions) -> Coordinates:
     z, variances, vectors = _components(rows)
     held = np.cumsum(variances) / variances.sum()
     count = int(measure.components if measure.components >= 1 else 1 + np.searchsorted(held, measure.components))
@@ -116,3 +119,54 @@ def _components(rows: Rows) -> tuple[Coordinates, np.ndarray, np.ndarray]:
 def _scores(z: Coordinates, rotation: np.ndarray, notes: tuple[str, ...]) -> Coordinates:
     names = pd.Index([f"component_{j + 1}" for j in range(rotation.shape[1])])
     return Coordinates(z.kept, z.centre, z.factor, names, rotation, notes)
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    """Turns squared distances to some landmark rows into coordinates, by Torgerson's scaling and Gower's formula."""
+
+    landmarks: np.ndarray  # positions among the distinct rows
+    centre: np.ndarray  # (landmarks,) the mean squared distance to each
+    axes: np.ndarray  # (landmarks, dimensions)
+
+    def place(self, squares: np.ndarray) -> np.ndarray:
+        """(rows, landmarks) squared distances to (rows, dimensions) coordinates."""
+        with single_threaded_blas():
+            return (self.centre - squares) @ self.axes / 2
+
+
+def fit_projection(landmarks: np.ndarray, squares: np.ndarray, weights: np.ndarray, most: int) -> Projection:
+    """At most `most` dimensions: fewer if the rest have no positive eigenvalue."""
+    if not squares.any():
+        raise InputError("Every distance is 0 under this measure, so there is nothing to lay out. Use another measure.")
+    shares = weights / weights.sum()
+    roots, count = np.sqrt(shares), len(shares)
+    with single_threaded_blas():
+        centre = squares @ shares
+        products = (centre[:, None] + centre - centre @ shares - squares) / 2
+        largest = max(0, count - most), count - 1
+        variances, vectors = eigh(roots[:, None] * products * roots, subset_by_index=largest, driver="evx")
+        if len(variances) < min(count, most):  # LAPACK's search can lose count among equal eigenvalues
+            variances, vectors = eigh(roots[:, None] * products * roots, driver="evd")
+    real = np.flatnonzero(variances > NEGLIGIBLE * variances[-1])[::-1][:most]
+    return Projection(landmarks, centre, oriented(vectors[:, real]) * roots[:, None] / np.sqrt(variances[real]))
+
+
+def stress_by_dimension(distances: np.ndarray, coordinates: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The root of sum (d - fitted)² / sum d² over all pairs of rows, in the first 1, 2, ... dimensions."""
+    target = squareform(distances, checks=False)
+    pairs = squareform(np.outer(weights, weights), checks=False)
+    squares, errors = np.zeros_like(target), []
+    for axis in coordinates.T:
+        squares += pdist(axis[:, None], "sqeuclidean")
+        errors.append(np.sum(pairs * (np.sqrt(squares) - target) ** 2))
+    return np.sqrt(np.array(errors) / (np.sum(pairs * target**2) or 1))
+
+
+def even_sample(weights: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
+    """Positions and weights of all the rows or, above `most`, of rows at even steps through their total weight."""
+    if len(weights) <= most:
+        return np.arange(len(weights)), weights
+    steps = (np.arange(most) + 0.5) * weights.sum() / most
+    positions, hits = np.unique(np.searchsorted(np.cumsum(weights), steps), return_counts=True)
+    return positions, hits.astype(float)

@@ -6,59 +6,59 @@ from scipy.spatial.distance import cdist
 from scipy.special import chdtri
 
 from toolkit.core.errors import InputError, listed
-from toolkit.measures.options import Settings
-from toolkit.measures.standardise import is_constant
+from toolkit.core.kinds import is_constant
+from toolkit.measures.options import ColumnOptions
 
 
-def euclidean(first: np.ndarray, second: np.ndarray, _: Settings) -> np.ndarray:
+def euclidean(first: np.ndarray, second: np.ndarray, _: ColumnOptions) -> np.ndarray:
     """Any weights are already in the coordinates, where Ward and k-means need them."""
     return cdist(first, second)
 
 
-def squared_euclidean(first: np.ndarray, second: np.ndarray, _: Settings) -> np.ndarray:
+def squared_euclidean(first: np.ndarray, second: np.ndarray, _: ColumnOptions) -> np.ndarray:
     return cdist(first, second, "sqeuclidean")
 
 
-def manhattan(first: np.ndarray, second: np.ndarray, settings: Settings) -> np.ndarray:
-    return cdist(first, second, "cityblock", w=settings.weights)
+def manhattan(first: np.ndarray, second: np.ndarray, options: ColumnOptions) -> np.ndarray:
+    return cdist(first, second, "cityblock", w=options.weights)
 
 
-def chebyshev(first: np.ndarray, second: np.ndarray, settings: Settings) -> np.ndarray:
+def chebyshev(first: np.ndarray, second: np.ndarray, options: ColumnOptions) -> np.ndarray:
     # SciPy's own weights only switch a column on or off.
-    return cdist(first * settings.weights, second * settings.weights, "chebyshev")
+    return cdist(first * options.weights, second * options.weights, "chebyshev")
 
 
-def minkowski(first: np.ndarray, second: np.ndarray, settings: Settings) -> np.ndarray:
-    distances = cdist(first, second, "minkowski", p=settings.p, w=settings.weights)
+def minkowski(first: np.ndarray, second: np.ndarray, options: ColumnOptions) -> np.ndarray:
+    distances = cdist(first, second, "minkowski", p=options.p, w=options.weights)
     if not np.isfinite(distances).all():
-        raise InputError(f"p = {settings.p:g} overflows on these values. Use chebyshev, the limit for a large p.")
+        raise InputError(f"p = {options.p:g} overflows on these values. Use chebyshev, the limit for a large p.")
     return distances
 
 
-def canberra(first: np.ndarray, second: np.ndarray, settings: Settings) -> np.ndarray:
-    return cdist(first, second, "canberra", w=settings.weights)
+def canberra(first: np.ndarray, second: np.ndarray, options: ColumnOptions) -> np.ndarray:
+    return cdist(first, second, "canberra", w=options.weights)
 
 
-def cosine(first: np.ndarray, second: np.ndarray, settings: Settings) -> np.ndarray:
+def cosine(first: np.ndarray, second: np.ndarray, options: ColumnOptions) -> np.ndarray:
     # Unlike a dot product, this is exactly symmetric and exactly 1 for equal rows.
-    chords = cdist(unit_rows(first, settings.weights), unit_rows(second, settings.weights), "sqeuclidean")
+    chords = cdist(unit_rows(first, options.weights), unit_rows(second, options.weights), "sqeuclidean")
     return np.maximum(1 - chords / 2, -1)
 
 
-def correlation(first: np.ndarray, second: np.ndarray, settings: Settings) -> np.ndarray:
-    return cosine(centred_rows(first, settings.weights), centred_rows(second, settings.weights), settings)
+def correlation(first: np.ndarray, second: np.ndarray, options: ColumnOptions) -> np.ndarray:
+    return cosine(centred_rows(first, options.weights), centred_rows(second, options.weights), options)
 
 
-def cattell(first: np.ndarray, second: np.ndarray, _: Settings) -> np.ndarray:
+def cattell(first: np.ndarray, second: np.ndarray, _: ColumnOptions) -> np.ndarray:
     expected = 2 * chdtri(first.shape[1], 0.5)
     squares = cdist(first, second, "sqeuclidean")
     return (expected - squares) / (expected + squares)
 
 
-def gower(first: np.ndarray, second: np.ndarray, settings: Settings) -> np.ndarray:
+def gower(first: np.ndarray, second: np.ndarray, options: ColumnOptions) -> np.ndarray:
     """Numeric and ordinal columns arrive divided by their ranges; nominal ones as codes."""
-    weights, nominal = settings.weights, settings.nominal
-    patchy = settings.asymmetric | np.isnan(first).any(axis=0) | np.isnan(second).any(axis=0)
+    weights, nominal = options.weights, options.nominal
+    patchy = options.asymmetric | np.isnan(first).any(axis=0) | np.isnan(second).any(axis=0)
     graded = ~patchy & ~nominal
     total = cdist(first[:, graded], second[:, graded], "cityblock", w=weights[graded])
     for j in np.flatnonzero(~patchy & nominal):
@@ -69,7 +69,7 @@ def gower(first: np.ndarray, second: np.ndarray, settings: Settings) -> np.ndarr
         gap = np.abs(first[:, j, None] - second[:, j])
         counts = ~np.isnan(gap)
         comparable |= counts
-        if settings.asymmetric[j]:
+        if options.asymmetric[j]:
             counts &= first[:, j, None] + second[:, j] > 0
         total += weights[j] * np.where(counts, gap > 0 if nominal[j] else gap, 0)
         counted += weights[j] * counts
@@ -86,14 +86,14 @@ def centred_rows(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return values - np.average(values, axis=1, weights=weights, keepdims=True)
 
 
-def check_directions(coded: pd.DataFrame, settings: Settings) -> None:
-    empty = ~coded.to_numpy()[:, settings.weights > 0].any(axis=1)
+def check_directions(coded: pd.DataFrame, options: ColumnOptions) -> None:
+    empty = ~coded.to_numpy()[:, options.weights > 0].any(axis=1)
     if empty.any():
         raise InputError(f"Row {listed(coded.index[empty])} is all 0, so it has no cosine. Drop it, or use euclidean.")
 
 
-def check_profiles(coded: pd.DataFrame, settings: Settings) -> None:
-    values = coded.to_numpy()[:, settings.weights > 0]
+def check_profiles(coded: pd.DataFrame, options: ColumnOptions) -> None:
+    values = coded.to_numpy()[:, options.weights > 0]
     if values.shape[1] < 3:
         raise InputError("A correlation between rows needs at least three columns. Add some, or use euclidean.")
     if (flat := is_constant(values, axis=1)).any():
@@ -103,9 +103,9 @@ def check_profiles(coded: pd.DataFrame, settings: Settings) -> None:
         )
 
 
-def check_overlap(coded: pd.DataFrame, settings: Settings) -> None:
+def check_overlap(coded: pd.DataFrame, options: ColumnOptions) -> None:
     """Every two rows must have a value in some common column."""
-    present = coded.notna().to_numpy()[:, settings.weights > 0]
+    present = coded.notna().to_numpy()[:, options.weights > 0]
     if present.all(axis=0).any():
         return
     patterns, first = np.unique(present, axis=0, return_index=True)

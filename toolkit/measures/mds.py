@@ -1,6 +1,7 @@
 """Multidimensional scaling: coordinates from the distances of any measure."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -9,10 +10,10 @@ from scipy.spatial.distance import pdist, squareform
 
 from toolkit.core.display import counted
 from toolkit.core.errors import InputError, check_choice
+from toolkit.core.parallel import single_threaded_blas
 from toolkit.core.results import Result
 from toolkit.core.rows import Data, aligned
-from toolkit.measures.classical import even_sample
-from toolkit.measures.nonmetric import MOST_STEPS, nonmetric_layout
+from toolkit.measures.coordinates import even_sample, principal_axes
 from toolkit.measures.options import Measure
 from toolkit.measures.space import Space, measure_space
 
@@ -20,11 +21,13 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MOST_NONMETRIC = 3_000  # distinct rows: each step visits every pair
+_MOST_STEPS = 500
+_SETTLED = 1e-8  # a fall in stress below this ends the search
 _SHOWN = 60  # rows whose pairs go in the Shepard diagram
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Layout(Result):
+class Embedding(Result):
     method: str
     coordinates: pd.DataFrame  # (rows, dimensions), the widest first
     stress: float  # 0 if nothing is lost
@@ -35,7 +38,8 @@ class Layout(Result):
         poor = ("That is a poor fit: add dimensions before relying on it.",) if self.stress > 0.2 else ()
         return " ".join([*self.notes, *poor])
 
-    def overview(self) -> pd.DataFrame:
+    @cached_property
+    def table(self) -> pd.DataFrame:
         squares = (self.coordinates**2).mean()
         return pd.DataFrame({"spread": np.sqrt(squares), "share_of_the_layout": squares / squares.sum()})
 
@@ -59,7 +63,7 @@ def mds(
     *,
     dimensions: int | None = 2,
     method: Literal["classical", "nonmetric"] = "classical",
-) -> Layout:
+) -> Embedding:
     """Lay the rows out so that their distances follow `measure`: in size ("classical"), or only in order.
 
     `dimensions=None` takes as many as the clustering functions would.
@@ -84,7 +88,7 @@ def mds(
     pairs = {"measure": squareform(space.unsquared_distances(shown), checks=False), "layout": pdist(points[shown])}
     names = classical.rows.columns[: points.shape[1]]
     table = pd.DataFrame(points[rows.inverse], index=rows.index, columns=names)
-    return Layout(method, table, stress, pd.DataFrame(pairs), notes)
+    return Embedding(method, table, stress, pd.DataFrame(pairs), notes)
 
 
 def _nonmetric_note(space: Space, points: np.ndarray, stress: float, settled: bool) -> str:
@@ -93,8 +97,34 @@ def _nonmetric_note(space: Space, points: np.ndarray, stress: float, settled: bo
         f"{space.measure} distances with a stress of {stress:.1%}."
     )
     if not settled:
-        note += f" It was still improving after {MOST_STEPS} steps."
+        note += f" It was still improving after {_MOST_STEPS} steps."
     fitted, target = pdist(points), squareform(space.unsquared_distances(), checks=False)
     if np.mean(fitted < 0.01 * fitted.max()) > 0.1 + np.mean(target < 0.01 * target.max()):
         note += " Whole groups have collapsed to points, which flatters the stress; classical scaling would not."
     return note
+
+
+def nonmetric_layout(distances: np.ndarray, weights: np.ndarray, start: np.ndarray) -> tuple[np.ndarray, float, bool]:
+    """Coordinates whose distances keep the order of `distances`, Kruskal's stress-1, and whether it settled.
+
+    The search is by majorisation (SMACOF). Equal distances are kept equal: letting them part would hide most of the
+    loss on 0/1 data, where nearly all tie.
+    """
+    from scipy.optimize import isotonic_regression
+
+    target = squareform(distances, checks=False)
+    pairs = squareform(np.outer(weights, weights), checks=False)
+    rank = np.unique(np.round(target / target.max(), 12), return_inverse=True)[1]
+    tied, size = np.bincount(rank, pairs), np.sum(pairs * target**2)
+    points, stress = start, np.inf
+    with single_threaded_blas():
+        for step in range(_MOST_STEPS + 1):
+            fitted = pdist(points)
+            wanted = isotonic_regression(np.bincount(rank, pairs * fitted) / tied, weights=tied).x[rank]
+            before, stress = stress, float(np.sqrt(pairs @ (fitted - wanted) ** 2 / (pairs @ fitted**2)))
+            if (settled := before - stress < _SETTLED) or step == _MOST_STEPS:
+                break
+            wanted *= np.sqrt(size / (pairs @ wanted**2))  # or the layout would shrink to a point
+            pulls = squareform(np.divide(wanted, fitted, out=np.zeros_like(fitted), where=fitted > 0))
+            points = ((pulls @ weights)[:, None] * points - pulls @ (weights[:, None] * points)) / weights.sum()
+        return points @ principal_axes(points, weights)[1], stress, settled

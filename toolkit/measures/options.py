@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from toolkit.core.errors import InputError, listed, suggestion
-from toolkit.measures.columns import column_kind
+from toolkit.core.kinds import column_kind
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Measure:
 
 
 @dataclass(frozen=True, eq=False)
-class Settings:
+class ColumnOptions:
     """What a formula needs besides the two rows. Each array has an entry for each column of the table."""
 
     weights: np.ndarray
@@ -36,7 +36,7 @@ class Settings:
     asymmetric: np.ndarray
 
 
-def column_settings(measure: Measure, frame: pd.DataFrame, mixed: bool) -> Settings:
+def column_options(measure: Measure, frame: pd.DataFrame, mixed: bool) -> ColumnOptions:
     for name in (*measure.weighted, *measure.asymmetric):
         if name not in frame.columns:
             raise InputError(f"The measure names a column {name!r} that the data lacks. {suggestion(name, frame)}")
@@ -44,7 +44,7 @@ def column_settings(measure: Measure, frame: pd.DataFrame, mixed: bool) -> Setti
         raise InputError(f"Only a 0/1 column can be asymmetric. Recode {listed(graded)} with 1 for presence.")
     nominal = np.array([mixed and column_kind(frame[name]) == "nominal" for name in frame])
     asymmetric = np.array([name in measure.asymmetric for name in frame])
-    return Settings(_weights(measure, frame.columns), measure.p, nominal, asymmetric)
+    return ColumnOptions(_weights(measure, frame.columns), measure.p, nominal, asymmetric)
 
 
 def _weights(measure: Measure, columns: pd.Index) -> np.ndarray:

@@ -69,7 +69,7 @@ def _square(frame: pd.DataFrame, measure: Measure, as_similarity: bool) -> pd.Da
     square = np.empty((count, count))
     for block in blocks(count, count):
         own = values[inverse[block]]
-        compared = own if definition is None else definition.compare(own, values, space.settings)
+        compared = own if definition is None else definition.compare(own, values, space.options)
         square[block] = (1 - compared if flip else compared)[:, inverse]
     if not as_similarity:
         np.fill_diagonal(square, 0)

@@ -1,6 +1,7 @@
 """Q-factor analysis: factoring the correlations between rows, to find types of profile."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Real
 from typing import TYPE_CHECKING
 
@@ -47,7 +48,8 @@ class QFactors(Result):
                 sentences.append(f"Rows that load {self.threshold:g} or more on {how}: {listed(rows)}.")
         return " ".join(sentences)
 
-    def overview(self) -> pd.DataFrame:
+    @cached_property
+    def table(self) -> pd.DataFrame:
         values = self.loadings.to_numpy()
         factor, loading = _highest(values)
         rows = pd.DataFrame({"factor": factor + 1, "loading": loading, "several": self._reached() > 1})
@@ -75,7 +77,7 @@ def q_factors(data: Data, factors: int | None = None, *, threshold: float = 0.5)
     if not (isinstance(threshold, Real) and 0 < threshold <= 1):
         raise InputError(f"threshold must be above 0 and at most 1, not {threshold!r}.")
     space = measure_space(data, "correlation")
-    rows, weights = space.rows, space.settings.weights
+    rows, weights = space.rows, space.options.weights
     profiles = unit_rows(centred_rows(rows.values, weights), weights)
     with single_threaded_blas():
         # The correlation matrix is profiles @ profiles.T, so its factors need nothing of rows by rows.

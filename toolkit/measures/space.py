@@ -10,15 +10,13 @@ import pandas as pd
 
 from toolkit.core.display import counted
 from toolkit.core.errors import InputError, check_count
-from toolkit.core.rows import Data, Rows, as_frame, unique_rows
+from toolkit.core.rows import Data, Rows, as_frame, numeric_frame, unique_rows
 from toolkit.measures import formulas
 from toolkit.measures.catalogue import MEASURES, PRECOMPUTED
 from toolkit.measures.choice import as_measure, suited_form
-from toolkit.measures.classical import Projection, even_sample, fit_projection, stress_by_dimension
 from toolkit.measures.columns import Coding, fit_coding
-from toolkit.measures.coordinates import Coordinates
-from toolkit.measures.options import Measure, Settings, column_settings
-from toolkit.measures.precomputed import matrix_rows
+from toolkit.measures.coordinates import Coordinates, Projection, even_sample, fit_projection, stress_by_dimension
+from toolkit.measures.options import ColumnOptions, Measure, column_options
 
 Block: TypeAlias = slice | np.ndarray
 
@@ -26,6 +24,7 @@ MOST_LANDMARKS = 2_000  # the eigenproblem is cubic in these
 MOST_JUDGED = 1_000  # rows over which the stress is taken
 MOST_DIMENSIONS = 30
 _CELLS = 1 << 18  # distances worked out at a time, so that the temporaries stay in cache
+_MATRIX_TOLERANCE = 1e-6  # of the largest distance: enough for a matrix made in single precision
 _ALL = slice(None)
 
 
@@ -34,7 +33,7 @@ class Space:
     measure: Measure
     rows: Rows
     coding: Coding
-    settings: Settings
+    options: ColumnOptions
     coordinates: Coordinates | None = None
     notes: tuple[str, ...] = ()
     # Of an embedded space: where its distances came from, how they became coordinates, and the loss.
@@ -68,7 +67,7 @@ class Space:
         """New rows as values comparable with `rows.values`."""
         if self.source is not None and self.projection is not None:
             return self.source._placed(self.source.encode(new), self.projection)
-        values = _checked(self.coding.apply(new), self.measure, self.settings).to_numpy()
+        values = _checked(self.coding.apply(new), self.measure, self.options).to_numpy()
         return np.ascontiguousarray(values) if self.coordinates is None else self.coordinates.apply(values)
 
     def embedded(self, dimensions: int | None = None) -> "Space":
@@ -83,7 +82,7 @@ class Space:
         elif self.measure.name == "squared_euclidean":
             return replace(self, measure=replace(self.measure, name="euclidean"))
         projection, placed, stress = _scaled_classically(
-            _Job(joblib.hash((self.measure, self.settings, self.rows.values, self.rows.weights)), dimensions, self)
+            _Job(joblib.hash((self.measure, self.options, self.rows.values, self.rows.weights)), dimensions, self)
         )
         # Past some point, further dimensions only overstate distances that are not Euclidean.
         count = len(stress) if dimensions else int(stress.argmin()) + 1
@@ -103,15 +102,15 @@ class Space:
             return values[:, among].copy()
         definition, others = MEASURES[self.measure.name], self.rows.values[among]
         if self.is_euclidean:
-            return definition.compare(values, others, self.settings)
+            return definition.compare(values, others, self.options)
         distances = np.empty((len(values), len(others)))
         for block in blocks(len(values), len(others)):
-            compared = definition.compare(values[block], others, self.settings)
+            compared = definition.compare(values[block], others, self.options)
             if np.isnan(compared).any():
                 raise InputError("A new row has no value in a column where some fitted row has one. Drop or fill it.")
             distances[block] = 1 - compared if definition.similarity else compared
             if definition.name == "russell_rao":
-                distances[block] *= formulas.squared_euclidean(values[block], others, self.settings) > 0
+                distances[block] *= formulas.squared_euclidean(values[block], others, self.options) > 0
         return distances
 
     def _squares(self, values: np.ndarray, among: Block) -> np.ndarray:
@@ -163,19 +162,19 @@ def measure_space(data: Data, measure: str | Measure = "euclidean") -> Space:
     if chosen.name == PRECOMPUTED:
         rows, columns, first = matrix_rows(frame)
         selection = Coordinates(first, np.zeros(len(first)), np.ones(len(first)), rows.columns)
-        return Space(chosen, rows, Coding("numbers", columns), column_settings(chosen, frame, False), selection)
+        return Space(chosen, rows, Coding("numbers", columns), column_options(chosen, frame, False), selection)
     definition = MEASURES[chosen.name]
     coding = fit_coding(frame, suited_form(frame, definition))
-    settings = column_settings(chosen, frame, coding.form == "mixed")
-    coded = _checked(coding.apply(frame), chosen, settings)
+    options = column_options(chosen, frame, coding.form == "mixed")
+    coded = _checked(coding.apply(frame), chosen, options)
     rows = _merged(coded.to_numpy(), np.arange(len(coded)), coded.index, coded.columns)
-    coordinates = definition.coordinates(rows, chosen, settings) if definition.coordinates else None
+    coordinates = definition.coordinates(rows, chosen, options) if definition.coordinates else None
     notes = coordinates.notes if coordinates else ()
     if coordinates is not None:
         rows = _merged(coordinates.apply(rows.values), rows.inverse, rows.index, coordinates.names)
     if chosen.name == "russell_rao":
         notes += ("Identical rows are one point, at distance 0, although russell_rao would put them apart.",)
-    return Space(chosen, rows, coding, settings, coordinates, notes)
+    return Space(chosen, rows, coding, options, coordinates, notes)
 
 
 def blocks(count: int, width: int) -> list[slice]:
@@ -184,9 +183,9 @@ def blocks(count: int, width: int) -> list[slice]:
     return [slice(start, start + step) for start in range(0, count, step)]
 
 
-def _checked(coded: pd.DataFrame, measure: Measure, settings: Settings) -> pd.DataFrame:
+def _checked(coded: pd.DataFrame, measure: Measure, options: ColumnOptions) -> pd.DataFrame:
     if measure.name in MEASURES and (check := MEASURES[measure.name].check) is not None:
-        check(coded, settings)
+        check(coded, options)
     return coded
 
 
@@ -195,3 +194,51 @@ def _merged(values: np.ndarray, inverse: np.ndarray, index: pd.Index, columns: p
     first, merged = unique_rows(np.where(np.isnan(values), np.inf, values))
     inverse = merged[inverse]
     return Rows(np.ascontiguousarray(values[first]), np.bincount(inverse).astype(float), inverse, index, columns)
+
+
+def matrix_rows(data: Data) -> tuple[Rows, pd.Index, np.ndarray]:
+    """Rows whose values are their distances to one another; the matrix's columns; the column of each distinct row."""
+    frame = numeric_frame(data)
+    if frame.shape[0] != frame.shape[1]:
+        raise InputError(
+            f"A precomputed distance matrix must be square, not {frame.shape[0]:,} by {frame.shape[1]:,}. "
+            "For a table of features, name a measure."
+        )
+    frame = in_row_order(frame)
+    matrix = _checked_matrix(frame)
+    own = np.arange(len(matrix))
+    twin = (matrix == 0).argmax(axis=1)
+    for row in np.flatnonzero(twin != own):
+        if not np.array_equal(matrix[row], matrix[twin[row]]):
+            twin[row] = row
+    first, inverse = np.unique(twin, return_inverse=True)
+    # The total of a row's sorted distances orders the rows in a way that does not follow the matrix's own order.
+    order = np.argsort([np.sort(matrix[row]).sum() for row in first], kind="stable")
+    first, inverse = first[order], np.argsort(order)[inverse]
+    weights = np.bincount(inverse).astype(float)
+    return Rows(matrix[np.ix_(first, first)], weights, inverse, frame.index, frame.columns[first]), frame.columns, first
+
+
+def in_row_order(matrix: pd.DataFrame) -> pd.DataFrame:
+    """The matrix with its columns in the order of its rows, if they carry the same labels."""
+    return matrix[matrix.index] if matrix.index.is_unique and matrix.index.isin(matrix.columns).all() else matrix
+
+
+def _checked_matrix(frame: pd.DataFrame) -> np.ndarray:
+    matrix = frame.to_numpy()
+    slack = _MATRIX_TOLERANCE * np.abs(matrix).max()
+    faults = (
+        (np.diag(np.abs(np.diag(matrix)) > slack), "0 on its diagonal", "For similarities, pass 1 minus the matrix."),
+        (matrix < -slack, "free of negative values", "Correct it."),
+        (np.abs(matrix - matrix.T) > slack, "symmetric", "Fill in both triangles, or average it with its transpose."),
+    )
+    for wrong, wanted, remedy in faults:
+        if wrong.any():
+            row, column = np.unravel_index(wrong.argmax(), wrong.shape)
+            raise InputError(
+                f"A distance matrix must be {wanted}, but row {frame.index[row]}, column {frame.columns[column]} "
+                f"holds {matrix[row, column]:g}. {remedy}"
+            )
+    matrix = np.maximum((matrix + matrix.T) / 2, 0)
+    np.fill_diagonal(matrix, 0)
+    return matrix

@@ -2,21 +2,35 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from toolkit.core.errors import InputError, check_choice, listed
+from toolkit.core.kinds import holds_numbers, is_constant
 from toolkit.core.results import Result
 from toolkit.core.rows import Data, as_frame, numeric_frame
-from toolkit.measures.columns import column_kind, finite_or_missing, fitted_columns
+from toolkit.measures.columns import finite_or_missing, fitted_columns
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class _Words(NamedTuple):
+    summary: str
+    phrase: str
+
 
 SCALINGS = {
-    "zscore": "Columns are z-scores: less the mean, over the standard deviation.",
-    "range": "Columns run from 0 at their minimum to 1 at their maximum.",
-    "robust": "Columns are less the median, over the interquartile range / 1.349.",
-    "none": "Columns keep their own units.",
+    "zscore": _Words("Columns are z-scores: less the mean, over the standard deviation.", "converted to z-scores"),
+    "range": _Words("Columns run from 0 at their minimum to 1 at their maximum.", "scaled to their range"),
+    "robust": _Words(
+        "Columns are less the median, over the interquartile range / 1.349.",
+        "scaled by their median and interquartile range",
+    ),
+    "none": _Words("Columns keep their own units.", "not scaled beforehand"),
 }
 _NORMAL_IQR = 1.3489795003921634  # in standard deviations
 
@@ -38,10 +52,22 @@ class Scaling(Result):
         return frame
 
     def summary(self) -> str:
-        return " ".join([SCALINGS[self.method], *self.notes])
+        return " ".join([SCALINGS[self.method].summary, *self.notes])
 
-    def overview(self) -> pd.DataFrame:
+    @property
+    def phrase(self) -> str:
+        """What was done to the features, for a methods section."""
+        return SCALINGS[self.method].phrase
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
         return pd.DataFrame({"centre": self.centre, "spread": self.spread})
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Each column's spread, which is its weight in a distance if it is not scaled."""
+        from toolkit.plot.layouts import scaling_plot
+
+        return scaling_plot(self.table, ax)
 
 
 def zscore(data: Data) -> pd.DataFrame:
@@ -60,7 +86,7 @@ def fit_scaling(data: Data, method: str = "zscore") -> Scaling:
     frame = as_frame(data)
     fitted, dropped, lopsided = {}, [], []
     for name in frame:
-        if column_kind(frame[name]) not in ("numeric", "binary"):
+        if not holds_numbers(frame[name]):
             continue
         values = finite_or_missing(frame[name])
         # Sorted, so that not even the last digit depends on the order of the rows.
@@ -81,11 +107,6 @@ def fit_scaling(data: Data, method: str = "zscore") -> Scaling:
         )
     table = pd.DataFrame(list(fitted.values()), index=list(fitted), columns=["centre", "spread"], dtype=float)
     return Scaling(method, frame.columns, table["centre"], table["spread"], tuple(dropped), notes)
-
-
-def is_constant(values: np.ndarray, axis: int = 0) -> np.ndarray:
-    """Allows for rounding: scaling would blow the gap between 0.1 + 0.2 and 0.3 up to a whole standard deviation."""
-    return np.ptp(values, axis=axis) <= 4 * np.finfo(float).eps * np.abs(values).max(axis=axis)
 
 
 def constant_note(columns: list[Any]) -> tuple[str, ...]:

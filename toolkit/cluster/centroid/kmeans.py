@@ -8,9 +8,8 @@ import pandas as pd
 from toolkit.cluster.centroid.hartigan import relocate, run_start
 from toolkit.cluster.centroid.restarts import CANDIDATES, SAME, BestStarts, best_of_starts
 from toolkit.cluster.geometry import centred
-from toolkit.cluster.measured import MeasuredSweep
 from toolkit.cluster.registry import DEFAULT_K, RESTARTS
-from toolkit.cluster.sweep import numbered_partitions, usable_k
+from toolkit.cluster.sweep import MeasuredSweep, numbered_partitions, usable_k
 from toolkit.cluster.validation.scores import validate
 from toolkit.core.errors import KRange, check_count
 from toolkit.core.parallel import run_tasks

@@ -7,9 +7,8 @@ import pandas as pd
 
 from toolkit.cluster.centroid.pam import run_start
 from toolkit.cluster.centroid.restarts import BestStarts, best_of_starts
-from toolkit.cluster.measured import MeasuredSweep
 from toolkit.cluster.registry import DEFAULT_K, MEDOID_RESTARTS
-from toolkit.cluster.sweep import numbered_partitions, usable_k
+from toolkit.cluster.sweep import MeasuredSweep, numbered_partitions, usable_k
 from toolkit.cluster.validation.scores import validate
 from toolkit.cluster.validation.tiles import whole_matrix
 from toolkit.core.errors import KRange, check_count

@@ -1,6 +1,7 @@
 """What the same procedure finds when each column is shuffled, so that there is nothing to find."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from toolkit.cluster.ensemble import ensemble
 from toolkit.cluster.plan import Plan, checked_plan, index_name
 from toolkit.core.display import counted, heading
 from toolkit.core.errors import InputError, check_choice, check_count
+from toolkit.core.findings import Claim, Finding, Outcome
 from toolkit.core.parallel import run_tasks
 from toolkit.core.results import Result
 from toolkit.core.rows import Data, as_frame
@@ -58,6 +60,15 @@ class NoiseBands(Result):
         drawn = ((self.curves["algorithm"] == algorithm) & (self.curves["index"] == index)).any()
         return self.band(algorithm, index) if drawn and (self.whole or index != "bic") else None
 
+    @cached_property
+    def finding(self) -> Finding:
+        outcome: Outcome = "not testable" if self.obstacle() else "found" if self.beats_noise else "not found"
+        return Finding(Claim("clusters", "{verdict}", "{verdict}", "{verdict}"), outcome, {"verdict": self.verdict()})
+
+    def methods(self) -> str:
+        """The check's sentence in a methods section."""
+        return f"The clusters were compared with those of {self.shuffles} copies of the data with each column shuffled."
+
     def verdict(self) -> str:
         if obstacle := self.obstacle():
             return f"The clusters cannot be checked against noise: {obstacle}."
@@ -92,7 +103,8 @@ class NoiseBands(Result):
             "values, so clusters that lie along a single column survive it and do not count."
         )
 
-    def overview(self) -> pd.DataFrame:
+    @cached_property
+    def table(self) -> pd.DataFrame:
         """The best value of each curve over k, in the real data and in the shuffles."""
         rows = []
         for (algorithm, index), curve in self.curves.groupby(["algorithm", "index"], sort=False):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,19 +12,30 @@ from toolkit.cluster.checks.units import MOST_UNITS, unit_codes
 from toolkit.cluster.consensus import consensus
 from toolkit.cluster.ensemble import Ensemble, chosen_labels, sweep
 from toolkit.cluster.plan import Plan, algorithm_of
+from toolkit.cluster.registry import algorithm_named
 from toolkit.core.display import counted
 from toolkit.core.errors import InputError, check_count, listed
+from toolkit.core.findings import Claim, Finding
 from toolkit.core.labels import jaccard_table
 from toolkit.core.parallel import run_tasks
 from toolkit.core.results import Result
 from toolkit.core.rows import Data, aligned_codes, as_frame, paired
 from toolkit.core.streams import stream
-from toolkit.measures.precomputed import in_row_order
+from toolkit.measures.space import in_row_order
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 DISSOLVED, STABLE = 0.5, 0.75  # Hennig's thresholds for the Jaccard overlap
+
+_STABLE_CLUSTERS = Claim(
+    "stability",
+    found="Every {judged} is stable: over {resamples:count bootstrap resample}, its mean overlap is at least "
+    "{least:.2f}.",
+    not_found="{subject} not stable: in {resamples:count bootstrap resample}, the mean overlap with the closest "
+    f"counterpart is below {STABLE}.",
+    not_testable="Stability cannot be judged.",
+)
 
 Recluster = Callable[[pd.DataFrame, np.ndarray | None], pd.Series]
 
@@ -34,21 +45,34 @@ class Stability(Result):
     jaccard: pd.DataFrame  # (resamples, clusters); NaN where a resample has no row of the cluster
     notes: tuple[str, ...]
 
-    def verdict(self) -> str:
+    @cached_property
+    def finding(self) -> Finding:
         means, fitted = self.jaccard.mean(), len(self.jaccard.dropna(how="all"))
         if not fitted:
-            return "Stability cannot be judged."
-        weak, resamples = means.index[means < STABLE], counted(fitted, "bootstrap resample")
-        if weak.empty:
-            drawn = " that was drawn" * bool(means.isna().any())
-            return f"Every cluster{drawn} is stable: over {resamples}, its mean overlap is at least {means.min():.2f}."
-        which = f"Clusters {listed(weak, 10)} are" if len(weak) > 1 else f"Cluster {weak[0]} is"
-        return f"{which} not stable: in {resamples}, the mean overlap with the closest counterpart is below {STABLE}."
+            return Finding(_STABLE_CLUSTERS, "not testable")
+        weak = means.index[means < STABLE].tolist()
+        figures = {
+            "resamples": fitted,
+            "least": float(means.min()),
+            "weak": weak,
+            "judged": "cluster that was drawn" if means.isna().any() else "cluster",
+            "subject": f"Clusters {listed(weak, 10)} are" if len(weak) > 1 else f"Cluster {listed(weak)} is",
+        }
+        return Finding(_STABLE_CLUSTERS, "not found" if weak else "found", figures)
+
+    def verdict(self) -> str:
+        return str(self.finding)
+
+    def methods(self) -> str:
+        """The check's sentence in a methods section."""
+        resamples = counted(len(self.jaccard), "bootstrap resample")
+        return f"Their stability is the mean Jaccard overlap in {resamples} (Hennig 2007)."
 
     def summary(self) -> str:
         return " ".join([self.verdict(), *self.notes])
 
-    def overview(self) -> pd.DataFrame:
+    @cached_property
+    def table(self) -> pd.DataFrame:
         means = self.jaccard.mean()
         cases = {"stable": means >= STABLE, "doubtful": means > DISSOLVED, "dissolves": means.notna()}
         return pd.DataFrame(
@@ -67,7 +91,7 @@ class Stability(Result):
 
 def stability(
     data: Data,
-    k: int,
+    k: int | None = None,
     *,
     method: str = "kmeans",
     measure: Any = "euclidean",
@@ -78,7 +102,9 @@ def stability(
 ) -> Stability:
     """The bootstrap stability of each of the k clusters that one algorithm finds. Groups are resampled whole."""
     frame, groups = as_frame(data), paired(groups, data)
-    plan = Plan(k=(k,), measure=measure)
+    if algorithm_named(method).takes_k == (k is None):
+        raise InputError(f"{method} needs k." if k is None else f"{method} finds k itself. Leave k out.")
+    plan = Plan(measure=measure) if k is None else Plan(k=(k,), measure=measure)
     recluster = partial(_one_algorithm, method, plan.lighter(starts), seed)
     labels = _one_algorithm(method, plan, seed, frame, groups)
     return _bootstrap(frame, labels, recluster, groups, resamples, seed, square=plan.precomputed)
@@ -95,7 +121,8 @@ def consensus_stability(
 
 
 def _one_algorithm(method: str, plan: Plan, seed: int, data: pd.DataFrame, groups: Any) -> pd.Series:
-    return sweep(method, data, plan, groups=groups, seed=seed).labels_at(plan.k[0])
+    fit = sweep(method, data, plan, groups=groups, seed=seed)
+    return fit.labels_at(fit.best())
 
 
 def _whole_ensemble(plan: Plan, chosen: dict[str, int], seed: int, data: pd.DataFrame, groups: Any) -> pd.Series:

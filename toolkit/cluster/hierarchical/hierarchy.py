@@ -10,9 +10,8 @@ from toolkit.cluster.geometry import centred
 from toolkit.cluster.hierarchical.chain import METHODS
 from toolkit.cluster.hierarchical.orders import BestTree, Grower, best_tree
 from toolkit.cluster.hierarchical.trees import cut, ward_squares
-from toolkit.cluster.measured import MeasuredSweep
 from toolkit.cluster.registry import DEFAULT_K, PERMUTATIONS
-from toolkit.cluster.sweep import numbered_partitions, usable_k
+from toolkit.cluster.sweep import MeasuredSweep, numbered_partitions, usable_k
 from toolkit.cluster.validation.scores import validate
 from toolkit.cluster.validation.tiles import room_for_matrices, whole_matrix
 from toolkit.core.errors import KRange, check_choice, check_count

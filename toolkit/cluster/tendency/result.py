@@ -1,6 +1,7 @@
 """Whether a table has clusters at all: its self-organising map and Hopkins' statistic, beside those of noise."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,13 +11,15 @@ from toolkit.cluster.checks.units import shuffled_columns, unit_codes
 from toolkit.cluster.tendency.hopkins import hopkins
 from toolkit.cluster.tendency.som import Som, fit_som, u_matrix
 from toolkit.core.errors import InputError
+from toolkit.core.findings import Claim, Finding, Outcome
+from toolkit.core.kinds import is_constant
 from toolkit.core.results import Result
 from toolkit.core.rows import Data, Rows, as_frame, unique_rows
 from toolkit.core.streams import stream
 from toolkit.measures.catalogue import PRECOMPUTED
 from toolkit.measures.options import Measure
 from toolkit.measures.space import Space, measure_space
-from toolkit.measures.standardise import constant_note, is_constant
+from toolkit.measures.standardise import constant_note
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -62,12 +65,19 @@ class Tendency(Result):
         """Whether Hopkins' statistic is above that of every shuffle; None if there are no shuffles."""
         return self.hopkins > max(self.shuffled_hopkins) if self.shuffled_hopkins else None
 
+    @cached_property
+    def finding(self) -> Finding:
+        outcome: Outcome = "not testable" if self.beats_noise is None else "found" if self.beats_noise else "not found"
+        verdict = f"Hopkins' statistic is {self.hopkins:.3f}{self._verdict()}"
+        return Finding(Claim("tendency", "{verdict}", "{verdict}", "{verdict}"), outcome, {"verdict": verdict})
+
     def summary(self) -> str:
         rows, columns = self.hits.shape
         opening = f"A map of {rows} by {columns} units on {self.hits.sum():,} rows."
-        return " ".join([opening, f"Hopkins' statistic is {self.hopkins:.3f}{self._verdict()}", *self.notes])
+        return " ".join([opening, str(self.finding), *self.notes])
 
-    def overview(self) -> pd.DataFrame:
+    @cached_property
+    def table(self) -> pd.DataFrame:
         figures = {
             name: {
                 "hopkins": each.hopkins,

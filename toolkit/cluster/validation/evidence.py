@@ -1,6 +1,7 @@
 """More evidence for the number of clusters: five further indices, and the k that each of them picks."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,24 +9,21 @@ import pandas as pd
 
 from toolkit.cluster.centroid.kmeans import best_means
 from toolkit.cluster.geometry import sum_of_squares
-from toolkit.cluster.hierarchical.chain import METHODS
 from toolkit.cluster.hierarchical.hierarchy import Hierarchy
 from toolkit.cluster.hierarchical.trees import cut
+from toolkit.cluster.registry import ALGORITHMS, CRITERIA
 from toolkit.cluster.sweep import Sweep
 from toolkit.cluster.validation.gap import STARTS, first_gap_peak, gap_curve
 from toolkit.cluster.validation.indices import calinski_harabasz, davies_bouldin, duda_hart, dunn
 from toolkit.core.display import heading
-from toolkit.core.errors import InputError, check_count, listed
+from toolkit.core.errors import InputError, check_choice, check_count, listed
 from toolkit.core.results import Result
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 _RULES = {
-    "silhouette": "highest",
-    "c_index": "steepest fall",
-    "bic": "lowest",
-    "icl": "lowest",
     "calinski_harabasz": "highest",
     "davies_bouldin": "lowest",
     "dunn": "highest",
@@ -36,8 +34,18 @@ _RULES = {
 
 @dataclass(frozen=True, eq=False, repr=False)
 class KEvidence(Result):
-    curves: pd.DataFrame  # by k: each index, with gap_se and duda_hart_critical
-    picks: pd.DataFrame  # by index: the k that it picks (missing if none qualifies), and its rule
+    """What several indices say of the number of clusters.
+
+    Attributes
+    ----------
+    table, picks : DataFrame
+        By index: the k that it picks, missing if none qualifies, and its rule.
+    curves : DataFrame
+        By k: each index, with ``gap_se`` and ``duda_hart_critical``.
+    """
+
+    curves: pd.DataFrame
+    picks: pd.DataFrame
     notes: tuple[str, ...]
 
     def summary(self) -> str:
@@ -47,23 +55,53 @@ class KEvidence(Result):
         verdict = f"The commonest pick is {leaders}, by {most} of" if most > 1 else "No k is picked twice by"
         return " ".join([f"{verdict} the {count} indices.", *self.notes])
 
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        return self.picks
+
     def overview(self) -> pd.DataFrame:
         return self.picks.rename(index=heading)
 
-    def plot(self) -> "Figure":
-        from toolkit.plot.curves import index_panels
+    def plot(self, index: str | None = None, ax: "Axes | None" = None) -> "Figure | Axes":
+        """A panel for each index. Given `index` or `ax`, one curve alone: by default the first that picks a k."""
+        from toolkit.plot.curves import index_curve, index_panels
 
-        return index_panels(self.curves, self.picks)
+        if index is None and ax is None:
+            return index_panels(self.curves, self.picks)
+        picked = self.picks["k"].dropna()
+        index = index or picked.index[0]
+        check_choice("index that picks a k", index, list(picked.index))
+        return index_curve(self.curves[index], picked[index], ax=ax, error=self.curves.get(f"{index}_se"))
 
 
 def k_evidence(sweep: Sweep, *, references: int = 50, seed: int = 0) -> KEvidence:
     """Judge the partitions of a sweep by Calinski-Harabasz, Davies-Bouldin, Dunn, Duda-Hart and the gap statistic.
 
-    Dunn's index uses the sweep's measure, and the others its Euclidean coordinates. The gap statistic clusters
-    `references` sets of uniform data. It and Duda-Hart can pick k = 1, which is added to a sweep that starts at 2.
+    Dunn's index uses the sweep's measure, and the others its Euclidean coordinates. The gap statistic and Duda-Hart
+    can pick k = 1, which is added to a sweep that starts at 2.
+
+    Parameters
+    ----------
+    sweep : Sweep
+        An algorithm's result over several values of k.
+    references : int, default 50
+        Sets of uniform data that the gap statistic clusters.
+    seed : int, default 0
+        For those sets.
+
+    Returns
+    -------
+    KEvidence
+
+    Examples
+    --------
+    >>> import toolkit as tk
+    >>> tree = tk.ward([0, 1, 2, 10, 11, 12, 20, 21, 22], range(2, 5))
+    >>> int(tk.k_evidence(tree, references=5).table.loc["calinski_harabasz", "k"])
+    3
     """
     if not isinstance(sweep, Sweep):
-        raise InputError("k_evidence takes the result of ward, linkage, kmeans, kmedoids or mixture.")
+        raise InputError("k_evidence takes the result of an algorithm, such as tk.ward(data).")
     check_count("references", references, least=2)
     codes = {int(k): sweep.partition(k) - 1 for k in sweep.partitions.columns}
     if len(codes) < 2:
@@ -78,9 +116,9 @@ def k_evidence(sweep: Sweep, *, references: int = 50, seed: int = 0) -> KEvidenc
         raise InputError("Every partition of this sweep is a single cluster, so there is nothing to compare.")
     embedded = space.embedded()
     values = embedded.rows.values
-    method = sweep.method if sweep.method in (*METHODS, "kmedoids") else "kmeans"
+    method = sweep.method if ALGORITHMS[sweep.method].search else "kmeans"
 
-    own = [name for name in sweep.criteria if name in _RULES]
+    own = [name for name in sweep.criteria if name in sweep.scores]
     curves = sweep.scores.filter([*own, *(f"{name}_se" for name in own)]).reindex(pd.Index(list(codes), name="k"))
     for index in (calinski_harabasz, davies_bouldin):
         curves[index.__name__] = pd.Series({k: index(values, weights, labels) for k, labels in split.items()})
@@ -96,7 +134,8 @@ def k_evidence(sweep: Sweep, *, references: int = 50, seed: int = 0) -> KEvidenc
         "duda_hart": unsplit[0] if len(unsplit) else None,
         "gap": first_gap_peak(curves),
     }
-    picks = pd.DataFrame({"k": pd.Series(chosen, dtype="Int64"), "rule": {name: _RULES[name] for name in chosen}})
+    rules = {name: CRITERIA[name].rule for name in own} | _RULES
+    picks = pd.DataFrame({"k": pd.Series(chosen, dtype="Int64"), "rule": rules})
     return KEvidence(
         curves, picks.rename_axis("index"), (*embedded.notes, *_caveats(sweep, method, values, curves, picks))
     )

@@ -13,8 +13,9 @@ from scipy.spatial.distance import cdist
 from toolkit.cluster.centroid.kmeans import best_means
 from toolkit.cluster.centroid.kmedoids import best_medoids
 from toolkit.cluster.geometry import centred, sum_of_squares
-from toolkit.cluster.hierarchical.chain import METHODS, agglomerate
+from toolkit.cluster.hierarchical.chain import agglomerate
 from toolkit.cluster.hierarchical.trees import cut, standard_order
+from toolkit.cluster.registry import ALGORITHMS, loaded
 from toolkit.cluster.validation.tiles import room_for_matrices
 from toolkit.core.parallel import run_tasks, single_threaded_blas
 from toolkit.core.streams import stream
@@ -31,7 +32,7 @@ def gap_curve(
         axes = np.linalg.svd(deviations * np.sqrt(weights)[:, None], full_matrices=False)[2]
         sides = np.ptp(deviations @ axes.T, axis=0)
     tasks = [(method, sides, weights, ks, seed, reference) for reference in range(references)]
-    with nullcontext() if method in ("ward", "kmeans") else room_for_matrices(len(weights)):
+    with room_for_matrices(len(weights)) if ALGORITHMS[method].holds_matrix else nullcontext():
         expected = np.array(run_tasks(_reference, tasks, "Gap statistic"))
     gap = expected.mean(axis=0) - _log_sums(method, values, weights, ks, seed)
     return pd.DataFrame({"gap": gap, "gap_se": expected.std(axis=0, ddof=1) * np.sqrt(1 + 1 / references)}, index=ks)
@@ -44,6 +45,21 @@ def first_gap_peak(curve: pd.DataFrame) -> int | None:
     return int(enough[0]) if len(enough) else None
 
 
+def tree_search(method: str, values: np.ndarray, weights: np.ndarray, ks: list[int], _: int) -> np.ndarray:
+    """The (ks, rows) labels that an algorithm finds at a small effort, as do the two searches below."""
+    state = cdist(values, values) if ALGORITHMS[method].holds_matrix else centred(values).T
+    tree = standard_order(agglomerate(state, weights, np.arange(len(weights)), method)[0])
+    return np.array([cut(tree, k) for k in ks])
+
+
+def mean_search(_: str, values: np.ndarray, weights: np.ndarray, ks: list[int], seed: int) -> np.ndarray:
+    return best_means(values, weights, ks, STARTS, seed).labels
+
+
+def medoid_search(_: str, values: np.ndarray, weights: np.ndarray, ks: list[int], seed: int) -> np.ndarray:
+    return best_medoids(cdist(values, values), weights, ks, STARTS, seed).labels
+
+
 def _reference(
     method: str, sides: np.ndarray, weights: np.ndarray, ks: list[int], seed: int, reference: int
 ) -> np.ndarray:
@@ -53,12 +69,5 @@ def _reference(
 
 def _log_sums(method: str, values: np.ndarray, weights: np.ndarray, ks: list[int], seed: int) -> np.ndarray:
     """The log of the sum of squares that `method` leaves at each k; NaN where it leaves none."""
-    if method in METHODS:
-        state = centred(values).T if method == "ward" else cdist(values, values)
-        tree = standard_order(agglomerate(state, weights, np.arange(len(weights)), method)[0])
-        labels = np.array([cut(tree, k) for k in ks])
-    elif method == "kmedoids":
-        labels = best_medoids(cdist(values, values), weights, ks, STARTS, seed).labels
-    else:
-        labels = best_means(values, weights, ks, STARTS, seed).labels
+    labels = loaded(str(ALGORITHMS[method].search))(method, values, weights, ks, seed)
     return np.log([sum_of_squares(values, weights, pd.factorize(row)[0]) or np.nan for row in labels])

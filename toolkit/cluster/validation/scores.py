@@ -24,6 +24,25 @@ def silhouette(data: Data, labels: Any, measure: Any = "euclidean") -> float:
 
     A row's width is (b - a) / max(a, b): a is its mean distance to the rest of its cluster, and b its least mean
     distance to another cluster. A row alone in its cluster scores 0.
+
+    Parameters
+    ----------
+    data : DataFrame or array
+        The rows, already on one scale.
+    labels : Series or array
+        Each row's cluster.
+    measure : str or Measure, default "euclidean"
+        A name in `tk.measure_table`, a `tk.measure`, or "precomputed".
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> import toolkit as tk
+    >>> round(tk.silhouette([0, 1, 10, 11], ["a", "a", "b", "b"]), 3)
+    0.9
     """
     pairs, codes = _labelled_pairs(data, labels, measure, "silhouette")
     return float(np.average(_survey(pairs, codes)[0][:, 0], weights=pairs.weights))
@@ -34,6 +53,25 @@ def c_index(data: Data, labels: Any, measure: Any = "euclidean") -> float:
 
     It is (S - Smin) / (Smax - Smin): S sums the m distances within clusters, and Smin and Smax the m smallest and the
     m largest of all the distances.
+
+    Parameters
+    ----------
+    data : DataFrame or array
+        The rows, already on one scale.
+    labels : Series or array
+        Each row's cluster.
+    measure : str or Measure, default "euclidean"
+        A name in `tk.measure_table`, a `tk.measure`, or "precomputed".
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> import toolkit as tk
+    >>> tk.c_index([0, 1, 10, 11], ["a", "a", "b", "b"])
+    0.0
     """
     index = float(_indices(*_labelled_pairs(data, labels, measure, "C-index"))[0, 1])
     if np.isnan(index):

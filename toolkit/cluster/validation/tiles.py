@@ -7,12 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from toolkit.cluster.geometry import centred, squared_distances
+from toolkit.cluster.registry import MATRIX_UP_TO
 from toolkit.core.errors import InputError
 from toolkit.core.kernels import kernel
 from toolkit.core.parallel import workers
 from toolkit.measures.space import Space
-
-MATRIX_UP_TO = 15_000  # distinct rows, for the methods that hold all their distances: 1.8 GB
 
 _COPIES_UP_TO = 5_000  # distinct rows, for each worker to hold a matrix of its own: 200 MB
 _WIDTH = 128  # anchors in a tile

@@ -11,9 +11,9 @@ from toolkit.cluster.ensemble import sweep
 from toolkit.cluster.sweep import Sweep
 from toolkit.core.display import counted, number
 from toolkit.core.errors import InputError, listed
+from toolkit.core.kinds import column_kind
 from toolkit.core.labels import adjusted_rand
 from toolkit.measures.choice import prepare
-from toolkit.measures.columns import column_kind
 from toolkit.regression.gaps.compare import compare
 from toolkit.regression.gaps.statistic import LEVEL
 from toolkit.regression.model import CountFit

@@ -3,28 +3,22 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from toolkit.cluster.consensus import Consensus, consensus
-from toolkit.cluster.plan import (
-    ALGORITHMS,
-    LINKAGES,
-    Plan,
-    algorithm_of,
-    checked_plan,
-    index_name,
-    index_of,
-    input_name,
-)
+from toolkit.cluster.plan import Plan, algorithm_of, checked_plan, index_name, index_of, input_name
+from toolkit.cluster.registry import ALGORITHMS, MATRIX_UP_TO, algorithm_named, loaded
 from toolkit.cluster.sweep import Sweep
-from toolkit.core.display import heading
+from toolkit.core.display import capitalised
 from toolkit.core.errors import InputError, check_choice, listed
 from toolkit.core.results import Result
 from toolkit.core.rows import Data, as_frame, paired
-from toolkit.measures.choice import prepare
+from toolkit.io.limits import MAX_DISTINCT
+from toolkit.measures.choice import as_measure, prepare
 from toolkit.measures.standardise import Scaling
 
 if TYPE_CHECKING:
@@ -44,10 +38,30 @@ def run_now(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Ensemble(Result):
+    """Several algorithms' solutions, and their consensus.
+
+    Attributes
+    ----------
+    labels : Series
+        Each row's cluster in the consensus.
+    table : DataFrame
+        The k of each input, and how well that solution agrees with the consensus.
+    plan : Plan
+        The choices that were made.
+    scaling : Scaling
+        How the features were scaled.
+    sweeps : dict of Sweep
+        By algorithm.
+    chosen : dict of int
+        The k of each input, such as "ward:silhouette".
+    consensus : Consensus
+        The combination, with each row's confidence.
+    """
+
     plan: Plan
     scaling: Scaling
-    sweeps: dict[str, Sweep]  # by algorithm
-    chosen: dict[str, int]  # the k of each input, such as "ward:silhouette"
+    sweeps: dict[str, Sweep]
+    chosen: dict[str, int]
     consensus: Consensus
     notes: tuple[str, ...]
 
@@ -73,11 +87,21 @@ class Ensemble(Result):
     def summary(self) -> str:
         return " ".join([self.consensus.summary(), *self.notes])
 
-    def overview(self) -> pd.DataFrame:
-        """The k that each algorithm and index chose, and how well that solution agrees with the consensus."""
+    def methods(self) -> str:
+        """The algorithms and their effort, to follow "by" in a methods section."""
+        entries = (ALGORITHMS[name] for name in self.sweeps)
+        return listed((e.description.format(fit=self.sweeps[e.name], **e.options(self.plan)) for e in entries), 20)
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
         agreement = self.consensus.agreement()["consensus"]
         rows = [
-            (heading(algorithm_of(name)), heading(index_name(index_of(name))), k, agreement[input_name(name)])
+            (
+                ALGORITHMS[algorithm_of(name)].title,
+                capitalised(index_name(index_of(name))),
+                k,
+                agreement[input_name(name)],
+            )
             for name, k in self.chosen.items()
         ]
         return pd.DataFrame(rows, columns=["algorithm", "index", "k", "NMI with the consensus"])
@@ -125,28 +149,38 @@ def sweep(
     algorithm: str, scaled: pd.DataFrame, plan: Plan, *, groups: Any = None, seed: int = 0, run: Runner = run_now
 ) -> Sweep:
     """One algorithm, by name, with those of the plan's settings that concern it."""
-    check_choice("algorithm", algorithm, ALGORITHMS)
-    function: Callable[..., Sweep]
-    options: dict[str, Any] = {"restarts": plan.restarts}
-    if algorithm == "ward":
-        from toolkit.cluster.hierarchical.ward import ward as function
+    entry = algorithm_named(algorithm)
+    options = entry.options(plan)
+    if entry.takes_k:
+        options["k"] = _supported_k(plan, groups)
+    if entry.takes_groups:
+        options["groups"] = groups
+    found: Sweep = run(loaded(entry.fit), scaled, measure=plan.measure, seed=seed, **options)
+    return found
 
-        options = {"permutations": plan.permutations}
-    elif algorithm in LINKAGES:
-        from toolkit.cluster.hierarchical.linkage import linkage as function
 
-        options = {"method": algorithm, "permutations": plan.permutations}
-    elif algorithm == "mixture":
-        from toolkit.cluster.mixture import mixture as function
-
-        options |= {"covariance": plan.covariance, "groups": groups}
-    elif algorithm == "kmeans":
-        from toolkit.cluster.centroid.kmeans import kmeans as function
-    else:
-        from toolkit.cluster.centroid.kmedoids import kmedoids as function
-
-        options = {"restarts": plan.medoid_restarts}
-    return run(function, scaled, _supported_k(plan, groups), measure=plan.measure, seed=seed, **options)
+def check_feasible(features: pd.DataFrame, plan: Plan, things: str = "rows", fewer: str = "Take a sample.") -> None:
+    """Refuse now what would stop the plan later. `things` is what the rows are; `fewer` says how to have fewer."""
+    distinct = features[~features.duplicated()]
+    held = f"It has {len(distinct):,} {things} with distinct values"
+    if len(distinct) > MAX_DISTINCT:
+        raise InputError(f"{held}; the limit is {MAX_DISTINCT:,}, as a tree's time grows with the square. {fewer}")
+    if len(distinct) == 1:
+        raise InputError(
+            f"All its {things} have the same {listed(map(repr, features.columns))}, so there is nothing to cluster. "
+            "Use columns that vary."
+        )
+    pairwise = [name for name in plan.algorithms if ALGORITHMS[name].holds_matrix]
+    if pairwise and len(distinct) > MATRIX_UP_TO:
+        others = ", ".join(name for name, entry in ALGORITHMS.items() if not entry.holds_matrix)
+        raise InputError(
+            f"{held}; the limit for {listed(pairwise)} is {MATRIX_UP_TO:,}, to hold every pair's distance in memory. "
+            f"Choose the inputs under [consensus] from {others}."
+        )
+    scaled = prepare(distinct, plan.measure, plan.scaling).apply(distinct)  # refuses a measure that does not suit
+    if as_measure(plan.measure).name == "euclidean":  # any other hands the algorithms a few coordinates only
+        for check in filter(None, (ALGORITHMS[name].check for name in plan.algorithms)):
+            loaded(check)(scaled)
 
 
 def _supported_k(plan: Plan, groups: Any) -> tuple[int, ...]:
@@ -156,6 +190,11 @@ def _supported_k(plan: Plan, groups: Any) -> tuple[int, ...]:
 
 
 def chosen_labels(sweeps: dict[str, Sweep], chosen: dict[str, int]) -> pd.DataFrame:
-    """A column of labels for each input whose algorithm has a fit at the chosen k."""
-    fitted = {name: k for name, k in chosen.items() if k in sweeps[algorithm_of(name)].partitions}
-    return pd.DataFrame({input_name(name): sweeps[algorithm_of(name)].labels_at(k) for name, k in fitted.items()})
+    """A column of labels for each input that has a fit at its chosen k, or at the k that it found itself."""
+    columns = {}
+    for name, k in chosen.items():
+        fit = sweeps[algorithm_of(name)]
+        for fitted in fit.partitions.columns:
+            if fitted == k or not ALGORITHMS[fit.method].takes_k:
+                columns[input_name(name)] = fit.labels_at(fitted)
+    return pd.DataFrame(columns)

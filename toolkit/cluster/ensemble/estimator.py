@@ -9,29 +9,57 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from toolkit.cluster.consensus import ConsensusMethod
 from toolkit.cluster.ensemble import ensemble
-from toolkit.cluster.plan import THESIS_INPUTS, Plan
+from toolkit.cluster.plan import Plan
 
 
 class ConsensusClustering(ClusterMixin, BaseEstimator):
-    """Scale numeric features, cluster them with Ward, k-means and a mixture, and combine the chosen solutions.
+    """Scale numeric features, cluster them in several ways and combine the solutions, as a scikit-learn estimator.
 
-    With `n_clusters`, every algorithm and the consensus use that k. Without it, each index picks its k up to `max_k`,
-    and the consensus picks from 2 to 10.
+    Parameters
+    ----------
+    n_clusters : int, optional
+        The k of every algorithm and of the consensus. Without it each criterion picks its own, and the consensus picks
+        from 2 to 10.
+    max_k : int, default 35
+        The largest k that a criterion may pick.
+    restarts : int, default 500
+        Random starts, and row orders of a tree.
+    scaling, measure, inputs
+        As in `tk.Plan`.
+    method : {"mcla", "cspa", "hgpa", "best"}
+        How the solutions are combined.
+    random_state : int, RandomState or None, default 0
+        The seed.
 
-    After `fit`, ``labels_`` holds the clusters, numbered from 0 as scikit-learn expects; ``confidence_`` how firmly
-    each row belongs; ``n_clusters_`` their number; and ``ensemble_`` the toolkit's own result, with its plots.
+    Attributes
+    ----------
+    labels_ : array
+        The clusters, numbered from 0 as scikit-learn expects.
+    confidence_ : array
+        How firmly each row belongs.
+    n_clusters_ : int
+        The number of clusters.
+    ensemble_ : Ensemble
+        The toolkit's own result, with its plots.
+
+    Examples
+    --------
+    >>> import toolkit as tk
+    >>> model = tk.ConsensusClustering(2, restarts=5, inputs=("ward:silhouette", "kmeans:silhouette"))
+    >>> model.fit_predict([[0], [1], [2], [10], [11]]).tolist()
+    [0, 0, 0, 1, 1]
     """
 
     def __init__(
         self,
         n_clusters: int | None = None,
         *,
-        max_k: int = 35,
-        restarts: int = 500,
-        scaling: str = "zscore",
-        measure: Any = "euclidean",
-        inputs: tuple[str, ...] = THESIS_INPUTS,
-        method: ConsensusMethod = "mcla",
+        max_k: int = Plan.k[-1],
+        restarts: int = Plan.restarts,
+        scaling: str = Plan.scaling,
+        measure: Any = Plan.measure,
+        inputs: tuple[str, ...] = Plan.inputs,
+        method: ConsensusMethod = Plan.consensus_method,
         random_state: Any = 0,
     ) -> None:
         self.n_clusters = n_clusters
@@ -55,7 +83,7 @@ class ConsensusClustering(ClusterMixin, BaseEstimator):
             measure=self.measure,
             inputs=tuple(self.inputs),
             consensus_method=self.method,
-            consensus_k=Plan().consensus_k if self.n_clusters is None else k,
+            consensus_k=Plan.consensus_k if self.n_clusters is None else k,
         )
         state = self.random_state
         seed = int(state if isinstance(state, int | np.integer) else check_random_state(state).randint(2**31 - 1))
