@@ -13,7 +13,7 @@ import pandas as pd
 import toolkit as tk
 from toolkit.cluster.consensus import METHODS
 from toolkit.cluster.ensemble import sweep
-from toolkit.cluster.plan import ALGORITHMS
+from toolkit.cluster.registry import ALGORITHMS
 
 
 def scores(table: pd.DataFrame) -> dict[str, float]:

@@ -10,6 +10,7 @@ from toolkit.measures.catalogue import PRECOMPUTED
 from toolkit.measures.choice import as_measure
 from toolkit.measures.standardise import SCALINGS
 
+LINKAGES = ("single", "complete", "average")
 # Each input to the consensus is an algorithm and the criterion that picks its k.
 THESIS_INPUTS = ("ward:silhouette", "ward:c_index", "kmeans:silhouette", "kmeans:c_index", "mixture:bic")
 
@@ -74,6 +75,10 @@ class Plan:
             raise InputError(f"The consensus needs at least one input, such as {THESIS_INPUTS[0]!r}.")
         for name in self.inputs:
             check_choice("input to the consensus", name, possible_inputs())
+
+    @property
+    def medoid_restarts(self) -> int:
+        return int(ALGORITHMS["kmedoids"].options(self)["restarts"])
 
     @property
     def precomputed(self) -> bool:

@@ -117,7 +117,7 @@ class Sweep(Result):
     def plot_silhouette(self, k: int | None = None, ax: "Axes | None" = None) -> "Axes":
         """Every row's silhouette width, cluster by cluster. By default k is the best one."""
         from toolkit.cluster.validation.scores import silhouette_widths
-        from toolkit.plot.silhouettes import silhouette_profile
+        from toolkit.plot.partitions import silhouette_profile
 
         clusters = self.partition(self.best() if k is None else k)
         if clusters.min() == clusters.max():
@@ -126,7 +126,7 @@ class Sweep(Result):
 
     def plot_flow(self, k: KRange | None = None, ax: "Axes | None" = None) -> "Axes":
         """How rows move between clusters as k grows. By default it shows the first nine values of k."""
-        from toolkit.plot.flow import cluster_flow
+        from toolkit.plot.partitions import cluster_flow
 
         ks = list(self.partitions.columns[:9]) if k is None else checked_k(k)
         return cluster_flow(pd.DataFrame({value: self.partition(value) for value in ks}), self.rows.weights, ax)

@@ -84,7 +84,7 @@ class Stability(Result):
         )
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        from toolkit.plot.stability import stability_plot
+        from toolkit.plot.checks import stability_plot
 
         return stability_plot(self.jaccard, STABLE, ax=ax)
 
