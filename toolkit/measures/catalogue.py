@@ -196,7 +196,19 @@ PRECOMPUTED = "precomputed"
 
 
 def measure_table() -> pd.DataFrame:
-    """Every measure by name: what its formula gives, the data that it suits, its options and a caution."""
+    """List every measure.
+
+    Returns
+    -------
+    DataFrame
+        By name: what its formula gives, the data that it suits, its options and a caution.
+
+    Examples
+    --------
+    >>> import toolkit as tk
+    >>> tk.measure_table().loc["jaccard", "formula"]
+    'a / (a + b + c)'
+    """
     rows = {
         definition.name: {
             "gives": "similarity" if definition.similarity else "distance",

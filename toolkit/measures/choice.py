@@ -17,13 +17,32 @@ from toolkit.measures.standardise import SCALINGS, Scaling, fit_scaling
 
 
 def measure(name: str, **options: Any) -> Measure:
-    """A measure with options, to pass wherever a measure's name goes. `measure_table` says which takes which.
+    """A measure with options, to pass wherever a measure's name goes.
 
-    weights: one for each column, or a mapping from some columns to theirs; the rest weigh 1.
-    p: Minkowski's power, at least 1.
-    components: how many principal components to keep or, below 1, the share of the variance.
-    component_weights: "equal", "variance", or one for each component.
-    asymmetric: 0/1 columns in which two 0s are no sign of likeness.
+    Parameters
+    ----------
+    name : str
+        A name in `tk.measure_table`, which also says what options it takes.
+    weights : list or mapping, optional
+        One for each column, or a mapping from some columns to theirs; the rest weigh 1.
+    p : float, default 3
+        Minkowski's power, at least 1.
+    components : int or float, default 0.9
+        How many principal components to keep or, below 1, the share of the variance.
+    component_weights : "equal", "variance" or list, default "equal"
+        The weight of each component.
+    asymmetric : str or list, optional
+        0/1 columns in which two 0s are no sign of likeness.
+
+    Returns
+    -------
+    Measure
+
+    Examples
+    --------
+    >>> import toolkit as tk
+    >>> float(tk.distance([[0, 0], [1, 1]], tk.measure("manhattan", weights=[2, 1])).loc[0, 1])
+    3.0
     """
     check_choice("measure", name, [*MEASURES, *ALIASES, PRECOMPUTED])
     name = ALIASES.get(name, name)
@@ -48,7 +67,24 @@ def as_measure(chosen: str | Measure, **options: Any) -> Measure:
 
 
 def suitable_measures(data: Data) -> list[str]:
-    """The names of the measures that accept this table as it is, in the order of `measure_table`."""
+    """Name the measures that accept a table as it is.
+
+    Parameters
+    ----------
+    data : DataFrame or array
+        A row for each thing to compare.
+
+    Returns
+    -------
+    list of str
+        In the order of `tk.measure_table`.
+
+    Examples
+    --------
+    >>> import toolkit as tk
+    >>> tk.suitable_measures({"age": [40, 3, 8], "sector": ["bank", "shop", "mine"]})
+    ['gower']
+    """
     frame = as_frame(data)
     faults = {suits: _fault(frame, suits) for suits in (NUMBERS, BINARY, EITHER, MIXED)}
     return [name for name, each in MEASURES.items() if faults[each.suits] is None and _defined(frame, each)]

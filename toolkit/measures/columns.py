@@ -48,9 +48,22 @@ def fit_coding(frame: pd.DataFrame, form: Form) -> Coding:
 
 
 def recode(data: Data) -> pd.DataFrame:
-    """The table with a 0/1 column, such as "country=UK", for each category of each text or categorical column.
+    """Give each category of each text or categorical column a 0/1 column.
 
-    A declared category counts even if no row has it. Columns of numbers stay as they are.
+    Parameters
+    ----------
+    data : DataFrame
+        Columns of numbers stay as they are. A declared category counts even if no row has it.
+
+    Returns
+    -------
+    DataFrame
+
+    Examples
+    --------
+    >>> import toolkit as tk
+    >>> tk.recode({"country": ["UK", "USA"]}).to_dict("list")
+    {'country=UK': [1, 0], 'country=USA': [0, 1]}
     """
     frame = as_frame(data).infer_objects()
     coded = [

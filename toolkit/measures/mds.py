@@ -28,10 +28,24 @@ _SHOWN = 60  # rows whose pairs go in the Shepard diagram
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Embedding(Result):
+    """Coordinates whose distances follow a measure.
+
+    Attributes
+    ----------
+    coordinates : DataFrame
+        Rows by dimensions, the widest first.
+    stress : float
+        What is lost: 0 if nothing.
+    table : DataFrame
+        The spread along each dimension.
+    pairs : DataFrame
+        For some pairs of rows, their distance under the measure and in the layout.
+    """
+
     method: str
-    coordinates: pd.DataFrame  # (rows, dimensions), the widest first
-    stress: float  # 0 if nothing is lost
-    pairs: pd.DataFrame  # for some pairs of rows: their distance under the measure, and in the layout
+    coordinates: pd.DataFrame
+    stress: float
+    pairs: pd.DataFrame
     notes: tuple[str, ...]
 
     def summary(self) -> str:
@@ -64,9 +78,28 @@ def mds(
     dimensions: int | None = 2,
     method: Literal["classical", "nonmetric"] = "classical",
 ) -> Embedding:
-    """Lay the rows out so that their distances follow `measure`: in size ("classical"), or only in order.
+    """Lay the rows out so that their distances follow a measure: multidimensional scaling.
 
-    `dimensions=None` takes as many as the clustering functions would.
+    Parameters
+    ----------
+    data : DataFrame or array
+        A row for each thing to compare.
+    measure : str or Measure, default "euclidean"
+        A name in `tk.measure_table`, or a `tk.measure`.
+    dimensions : int or None, default 2
+        None takes as many as the clustering functions would.
+    method : {"classical", "nonmetric"}
+        Whether to keep the distances' sizes, or only their order.
+
+    Returns
+    -------
+    Embedding
+
+    Examples
+    --------
+    >>> import toolkit as tk
+    >>> tk.mds([[0, 0], [3, 4], [6, 8]], dimensions=1).coordinates["dimension_1"].abs().round().tolist()
+    [5.0, 0.0, 5.0]
     """
     check_choice("method of scaling", method, ("classical", "nonmetric"))
     space = measure_space(data, measure)

@@ -17,12 +17,54 @@ MOST_ROWS = 20_000  # a square of these takes 3.2 GB
 
 
 def distance(data: Data, measure: str | Measure = "euclidean", **options: Any) -> pd.DataFrame:
-    """The distance between every two rows; 1 - s for a similarity s. `options` are those of `tk.measure`."""
+    """The distance between every two rows; 1 - s for a similarity s.
+
+    Parameters
+    ----------
+    data : DataFrame or array
+        A row for each thing to compare.
+    measure : str or Measure, default "euclidean"
+        A name in `tk.measure_table`, or a `tk.measure`.
+    **options
+        Those of `tk.measure`.
+
+    Returns
+    -------
+    DataFrame
+        Square, with the data's index on both sides.
+
+    Examples
+    --------
+    >>> import toolkit as tk
+    >>> tk.distance([[0, 0], [3, 4]]).to_numpy().tolist()
+    [[0.0, 5.0], [5.0, 0.0]]
+    """
     return _square(as_frame(data), as_measure(measure, **options), as_similarity=False)
 
 
 def similarity(data: Data, measure: str | Measure = "matching", **options: Any) -> pd.DataFrame:
-    """The similarity of every two rows. A matching coefficient turns each category into a 0/1 column first."""
+    """The similarity of every two rows. A matching coefficient turns each category into a 0/1 column first.
+
+    Parameters
+    ----------
+    data : DataFrame or array
+        A row for each thing to compare.
+    measure : str or Measure, default "matching"
+        A name in `tk.measure_table`, or a `tk.measure`.
+    **options
+        Those of `tk.measure`.
+
+    Returns
+    -------
+    DataFrame
+        Square, with the data's index on both sides.
+
+    Examples
+    --------
+    >>> import toolkit as tk
+    >>> float(tk.similarity([[1, 1, 0], [1, 0, 0]], "jaccard").loc[0, 1])
+    0.5
+    """
     frame, chosen = as_frame(data), as_measure(measure, **options)
     offered = [name for name, definition in MEASURES.items() if definition.similarity or name == "gower"]
     if chosen.name not in offered:
@@ -35,7 +77,24 @@ def similarity(data: Data, measure: str | Measure = "matching", **options: Any) 
 
 
 def match_counts(first: Any, second: Any) -> Counts:
-    """For two rows of 0/1 values: a counts 1-1, b 1-0, c 0-1 and d 0-0. Two Series are matched by their index."""
+    """Count how two rows of 0/1 values agree.
+
+    Parameters
+    ----------
+    first, second : Series or array
+        The rows. Two Series are matched by their index.
+
+    Returns
+    -------
+    Counts
+        A named tuple: a counts 1-1, b 1-0, c 0-1 and d 0-0.
+
+    Examples
+    --------
+    >>> import toolkit as tk
+    >>> tk.match_counts([1, 1, 0, 0], [1, 0, 0, 0])
+    Counts(a=1, b=1, c=0, d=2)
+    """
     index = first.index if isinstance(first, pd.Series) else pd.RangeIndex(np.size(first))
     rows = [aligned(first, index, "the first row"), aligned(paired(second, first), index, "the second row")]
     if wrong := [repr(value) for row in rows for value in row if value not in (0, 1)]:
@@ -45,7 +104,24 @@ def match_counts(first: Any, second: Any) -> Counts:
 
 
 def match_coefficients(a: int, b: int, c: int, d: int) -> pd.Series:
-    """All 14 matching coefficients of the given counts, by name."""
+    """All 14 matching coefficients of a pair of rows.
+
+    Parameters
+    ----------
+    a, b, c, d : int
+        The columns that are 1-1, 1-0, 0-1 and 0-0.
+
+    Returns
+    -------
+    Series
+        By the coefficient's name.
+
+    Examples
+    --------
+    >>> import toolkit as tk
+    >>> float(tk.match_coefficients(1, 1, 0, 2)["matching"])
+    0.75
+    """
     for name, count in zip("abcd", (a, b, c, d), strict=True):
         check_count(name, count, least=0)
     if a + b + c + d == 0:

@@ -23,8 +23,20 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class QFactors(Result):
-    loadings: pd.DataFrame  # (rows, factors): each row's correlation with each factor
-    labels: pd.Series  # a group for each end of a factor at which some row loads highest
+    """Rows grouped by the shape of their profiles.
+
+    Attributes
+    ----------
+    loadings : DataFrame
+        Each row's correlation with each factor.
+    labels : Series
+        A group for each end of a factor at which some row loads highest.
+    table : DataFrame
+        Each group's factor, size and mean loading.
+    """
+
+    loadings: pd.DataFrame
+    labels: pd.Series
     threshold: float
 
     @property
@@ -70,9 +82,26 @@ class QFactors(Result):
 
 
 def q_factors(data: Data, factors: int | None = None, *, threshold: float = 0.5) -> QFactors:
-    """Principal components of the rows' correlation matrix, rotated by varimax. Put the columns on one scale first.
+    """Find types of profile: principal components of the rows' correlation matrix, rotated by varimax.
 
-    By default the factors are those with at least the average eigenvalue. A loading of `threshold` counts as high.
+    Parameters
+    ----------
+    data : DataFrame or array
+        At least three columns, already on one scale.
+    factors : int, optional
+        By default, those with at least the average eigenvalue.
+    threshold : float, default 0.5
+        The loading that counts as high.
+
+    Returns
+    -------
+    QFactors
+
+    Examples
+    --------
+    >>> import toolkit as tk
+    >>> tk.q_factors([[1, 2, 3], [2, 4, 7], [3, 2, 1]], factors=1).labels.tolist()
+    [1, 1, 2]
     """
     if not (isinstance(threshold, Real) and 0 < threshold <= 1):
         raise InputError(f"threshold must be above 0 and at most 1, not {threshold!r}.")
