@@ -17,10 +17,9 @@ import toolkit as tk
 from toolkit.core.parallel import run_tasks
 from toolkit.core.streams import stream
 from toolkit.regression.covariance import Grouping
-from toolkit.regression.gaps.placebo import p_values, read_seats, warm_start
-from toolkit.regression.gaps.shuffles import KINDS, Kind, Seats
+from toolkit.regression.gaps.placebo import p_values, read_arrangement
+from toolkit.regression.gaps.shuffles import KINDS, Arrangement, PlaceboKind
 from toolkit.regression.gaps.statistic import LEVEL
-from toolkit.regression.solver import Estimate
 from toolkit.study.models import MODELS, UNITS
 from toolkit.study.opening import open_study
 
@@ -30,30 +29,30 @@ PLANTED_SEATS = 0.15
 PLANTED_IN = (10, 30, 200)  # firms in the random clusters whose power is measured
 
 
-def carve(seats: Seats, sizes: tuple[int, ...], rng: np.random.Generator) -> Seats:
+def carve(seats: Arrangement, sizes: tuple[int, ...], rng: np.random.Generator) -> Arrangement:
     """Add a cluster of each size, made of random firms."""
-    firms = seats.dependence.coarse
+    firms = seats.dependence.firms
     carved = np.full(firms.count, -1)
     carved[rng.permutation(firms.count)[: sum(sizes)]] = np.repeat(np.arange(len(sizes)), sizes)
     new = carved[firms.codes]
     return replace(seats, clusters=Grouping(np.where(new < 0, seats.clusters.codes, seats.clusters.count + new)))
 
 
-def plant(seats: Seats, cluster: int, rng: np.random.Generator) -> Seats:
+def plant(seats: Arrangement, cluster: int, rng: np.random.Generator) -> Arrangement:
     extra = (seats.clusters.codes == cluster) & (rng.random(len(seats.roles)) < PLANTED_SEATS)
-    return replace(seats, problem=replace(seats.problem, counts=seats.problem.counts + extra))
+    return replace(seats, counts=seats.counts + extra)
 
 
-def size_draw(seats: Seats, start: Estimate, kind: Kind, seed: int, draw: int) -> np.ndarray:
+def size_draw(seats: Arrangement, kind: PlaceboKind, seed: int, draw: int) -> np.ndarray:
     rng = stream(seed, "size", kind, draw)
-    return p_values(carve(seats.shuffled(kind, rng), CARVED, rng), start)
+    return p_values(carve(seats.shuffled(kind, rng), CARVED, rng))
 
 
-def power_draw(seats: Seats, start: Estimate, cluster: int, firms: int | None, seed: int, draw: int) -> np.ndarray:
+def power_draw(seats: Arrangement, cluster: int, firms: int | None, seed: int, draw: int) -> np.ndarray:
     """Plant a gap in shuffled data: in one of the clusters, or in a new one of so many random `firms`."""
     rng = stream(seed, "power", cluster, firms or 0, draw)
     seats = seats.shuffled("B", rng)
-    return p_values(plant(carve(seats, (firms,), rng) if firms else seats, cluster, rng), start)[:, cluster]
+    return p_values(plant(carve(seats, (firms,), rng) if firms else seats, cluster, rng))[:, cluster]
 
 
 def rejections(p: np.ndarray) -> str:
@@ -77,17 +76,16 @@ def main(folder: Path, draws: int, seed: int) -> None:
     for unit in UNITS:
         for model in MODELS:
             fit = sample.fit(model, unit)
-            seats = read_seats(fit, labels, roles)[0]
-            start = warm_start(fit, seats)
+            seats = read_arrangement(fit, labels, roles)[0]
             for kind in KINDS:
-                p = np.array(run_tasks(size_draw, [(seats, start, kind, seed, i) for i in range(draws)], "size"))
+                p = np.array(run_tasks(size_draw, [(seats, kind, seed, i) for i in range(draws)], "size"))
                 small = {f"{count} firms": rejections(p[..., CLUSTERS + j]) for j, count in enumerate(CARVED)}
                 size[unit, model, kind] = {"k-means clusters": rejections(p[..., :CLUSTERS]), **small}
             if unit == "seat":
                 targets = {f"k-means cluster {j + 1}, {count} firms": (j, None) for j, count in enumerate(firms)}
                 targets |= {f"{count} random firms": (CLUSTERS, count) for count in PLANTED_IN}
                 for name, target in targets.items():
-                    tasks = [(seats, start, *target, seed, i) for i in range(draws // 2)]
+                    tasks = [(seats, *target, seed, i) for i in range(draws // 2)]
                     power.setdefault(name, {})[model] = rejections(np.array(run_tasks(power_draw, tasks, "power")))
 
     print(f"False alarms at {LEVEL:.0%}, per cent of the tests in {draws} draws: gap test (plain t-test)")

@@ -17,7 +17,7 @@ _GAP_COLUMN, _P_COLUMN = 44, 92  # points from the right edge of the axes to the
 
 
 @styled
-def gap_plot(tables: dict[str, pd.DataFrame], ax: Axes | None = None) -> Axes:
+def gap_plot(tables: dict[str, pd.DataFrame], ax: Axes | None = None, outcome: str = "seats") -> Axes:
     """Gaps with 95% intervals, a row for each cluster and a series for each table.
 
     `tables` maps a legend entry, such as "Partial model", to a table by cluster with the columns gap, low, high,
@@ -29,7 +29,7 @@ def gap_plot(tables: dict[str, pd.DataFrame], ax: Axes | None = None) -> Axes:
     labels = [cluster_label(name) for name in clusters]
     lines = max(label.count("\n") + 1 for label in labels)
     row_height = max(0.12 + 0.2 * len(tables), 0.12 + 0.16 * lines)
-    ax = axes(ax, _description(tables), height=1.35 + row_height * len(clusters))
+    ax = axes(ax, _description(tables, outcome), height=1.35 + row_height * len(clusters))
 
     offsets = [0.0] if len(tables) == 1 else [-0.2, 0.2]
     for position, (table, offset) in enumerate(zip(tables.values(), offsets, strict=True)):
@@ -42,7 +42,7 @@ def gap_plot(tables: dict[str, pd.DataFrame], ax: Axes | None = None) -> Axes:
     ends = np.concatenate([table[["gap", "low", "high"]].to_numpy(dtype=float).ravel() for table in tables.values()])
     reach = 1.08 * max(np.abs(ends[np.isfinite(ends)]).max(initial=0), 0.01)
     ax.set(xlim=(-reach, reach), ylim=(len(clusters) - 0.5, -0.5))
-    ax.set_xlabel("Actual minus predicted seats, with 95% interval")
+    ax.set_xlabel(f"Actual minus predicted {outcome}, with 95% interval")
     ax.set_yticks(range(len(clusters)), labels)
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
@@ -70,7 +70,7 @@ def _draw_gap(ax: Axes, row: pd.Series, y: float, style: dict[str, str]) -> None
         ax.plot([row["low"], row["high"]], [y, y], color=colour, linewidth=2, solid_capstyle="round")
     face = colour if found else "white"
     ax.plot(row["gap"], y, style["marker"], mec=colour if row["testable"] else MUTED, mfc=face, ms=6.5, mew=1.4)
-    gap = "+" * bool(row["gap"] >= 0.0005) + number(float(row["gap"]), 3)
+    gap = ("+" if row["gap"] >= 0.0005 else "") + number(float(row["gap"]), 3)
     for text, shift in ((gap, _GAP_COLUMN), (p_value(row["p_adjusted"]) if row["testable"] else "no test", _P_COLUMN)):
         ax.annotate(
             text,
@@ -101,8 +101,8 @@ def _legend(ax: Axes, names: list[str]) -> None:
         ax.legend(handles=handles, loc="lower center", bbox_to_anchor=(0.5, 1), borderaxespad=2, ncols=len(handles))
 
 
-def _description(tables: dict[str, pd.DataFrame]) -> str:
-    sentences = ["Actual minus predicted seats in each cluster, with 95% intervals."]
+def _description(tables: dict[str, pd.DataFrame], outcome: str) -> str:
+    sentences = [f"Actual minus predicted {outcome} in each cluster, with 95% intervals."]
     for name, table in tables.items():
         found = table.loc[table["p_adjusted"] < 0.05, "gap"]
         gaps = "; ".join(f"cluster {cluster}, {gap:+.2f}" for cluster, gap in found.items())

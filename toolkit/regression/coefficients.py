@@ -6,9 +6,8 @@ from scipy.special import stdtr, stdtrit
 
 from toolkit.core.errors import listed
 from toolkit.regression.covariance import effective_number
-from toolkit.regression.data import Sample
 from toolkit.regression.design import INTERCEPT, Design
-from toolkit.regression.identify import gram, independent_columns, null_space
+from toolkit.regression.observations import Observations
 from toolkit.regression.solver import MOST_ALPHA, Point
 
 # why a term has no estimate: how a sentence says so
@@ -24,17 +23,11 @@ _LEAST_GROUPS, _AMPLE_GROUPS = 2.5, 30
 
 def missing_terms(point: Point, design: Design) -> dict[str, str]:
     """The terms that have no estimate, each with a key of REASONS."""
-    estimate, matrix = point.estimate, point.problem.matrix
-    present, infinite = estimate.used, np.zeros(len(design.names), dtype=bool)
-    if len(estimate.separated):
-        present = independent_columns(gram(matrix, np.ones(len(matrix))))
-        products = gram(matrix, (point.weights > 0).astype(float))[np.ix_(present, present)]
-        loose = np.zeros((len(present), (present & ~estimate.used).sum()))
-        loose[present] = null_space(products, estimate.used[present])
-        infinite[:] = (np.abs(loose) > 1e-6).any(axis=1)
-        # Centring mixes every column into the intercept, so judge that one in the data's own units.
-        to_intercept = design.to_raw_units()[0]
-        infinite[0] = (np.abs(to_intercept @ loose) > 1e-6 * (np.abs(to_intercept) @ np.abs(loose))).any()
+    estimate, present, loose = point.estimate, point.present, point.unidentified()
+    infinite = (np.abs(loose) > 1e-6).any(axis=1)
+    # Centring mixes every column into the intercept, so judge that one in the data's own units.
+    to_intercept = design.to_raw_units()[0]
+    infinite[0] = (np.abs(to_intercept @ loose) > 1e-6 * (np.abs(to_intercept) @ np.abs(loose))).any()
     reasons = {INTERCEPT: "unbounded"} if estimate.alpha >= MOST_ALPHA and point.problem.truncated else {}
     for j, name in enumerate(design.names):
         if not present[j]:
@@ -44,15 +37,17 @@ def missing_terms(point: Point, design: Design) -> dict[str, str]:
     return reasons
 
 
-def coefficient_table(point: Point, sample: Sample, missing: dict[str, str]) -> tuple[pd.DataFrame, list[str]]:
+def coefficient_table(
+    point: Point, observations: Observations, missing: dict[str, str]
+) -> tuple[pd.DataFrame, list[str]]:
     """The table, and notes on the terms that rest on few groups."""
-    names = pd.Index(sample.design.names, name="term")
+    names = pd.Index(observations.design.names, name="term")
     coef, variance, groups = np.full((3, len(names)), np.nan)
     if point.estimate.converged:
-        change = sample.design.to_raw_units()
+        change = observations.design.to_raw_units()
         exists = ~names.isin(missing)
         coef[exists] = (change @ point.estimate.coefficients)[exists]
-        variance[exists], groups[exists] = _variances(point, sample, change[exists][:, point.estimate.used])
+        variance[exists], groups[exists] = _variances(point, observations, change[exists][:, point.estimate.used])
     lone, few = groups < _LEAST_GROUPS, (groups >= _LEAST_GROUPS) & (groups < _AMPLE_GROUPS)
     with np.errstate(all="ignore"):
         se = np.where(lone, np.nan, np.sqrt(variance))
@@ -68,16 +63,13 @@ def coefficient_table(point: Point, sample: Sample, missing: dict[str, str]) -> 
     return table, [note for flags, note in notes if flags.any()]
 
 
-def _variances(point: Point, sample: Sample, change: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _variances(point: Point, observations: Observations, change: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each row of `change`, a combination of the used coefficients: its variance and effective number of groups."""
     used = change.shape[1]
     response = np.linalg.inv(point.information)[:, :used] @ change.T
-    if not sample.groups:
+    if not observations.groups:
         return np.diag(change @ response[:used]), np.full(len(change), np.inf)
-    dependence = sample.dependence()
-    influence = point.matrix @ response[:used]
-    groups = effective_number(dependence.coarse.sums(influence**2 * (point.weights * point.rows.slope)[:, None]))
-    influence *= (point.weights * point.rows.score)[:, None]
-    if point.dispersed is not None:
-        influence += np.outer(point.weights * point.dispersed.score, response[-1])
-    return dependence.variances(influence), groups
+    # The grouping with fewer groups limits what can be known, whatever its role.
+    dependence = observations.dependence(min(observations.groups, key=lambda name: observations.groups[name].max()))
+    evidence = (point.matrix @ response[:used]) ** 2 * (point.weights * point.rows.slope)[:, None]
+    return dependence.variances(point.influence(response)), effective_number(dependence.firms.sums(evidence))

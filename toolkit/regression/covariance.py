@@ -1,9 +1,12 @@
 """Variances that allow for dependence within groups of rows, one way or two (Cameron, Gelbach and Miller 2011)."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
+
+LEVEL = 0.05
 
 
 def effective_number(variances: np.ndarray) -> np.ndarray:
@@ -32,25 +35,27 @@ class Grouping:
 
 
 class Dependence:
-    """Rows may be correlated if they share a group of either grouping. With no grouping, each row stands alone."""
+    """Rows may be correlated if they share a firm or a person. With no grouping, each row is its own firm."""
 
     def __init__(self, groups: Sequence[np.ndarray], rows: int) -> None:
-        ways = sorted(map(Grouping, groups or [np.arange(rows)]), key=lambda way: way.count)
-        self.coarse = ways[0]  # the grouping with fewer groups, which limits what can be known: the firms
-        self.crossed = None
-        if len(ways) == 2:
-            cells = ways[0].codes.astype(np.int64) * ways[1].count + ways[1].codes
-            self.crossed = ways[1], Grouping(np.unique(cells, return_inverse=True)[1])
+        self.firms = Grouping(groups[0] if groups else np.arange(rows))
+        self.people = Grouping(groups[1]) if groups[1:] else None
+
+    @cached_property
+    def _pairs(self) -> Grouping:
+        """The rows of one person at one firm."""
+        assert self.people is not None
+        cells = self.firms.codes.astype(np.int64) * self.people.count + self.people.codes
+        return Grouping(np.unique(cells, return_inverse=True)[1])
 
     def across(self, values: np.ndarray) -> np.ndarray:
-        """(columns, columns): what the second grouping adds, by linking rows in different coarse groups."""
-        if self.crossed is None:
+        """(columns, columns): what people add, by linking rows at different firms."""
+        if self.people is None:
             return np.zeros((values.shape[1],) * 2)
-        fine, cells = self.crossed
-        return fine.products(values) - cells.products(values)
+        return self.people.products(values) - self._pairs.products(values)
 
     def variances(self, influence: np.ndarray) -> np.ndarray:
         """(columns,) variances of the column totals. Where the two-way sum is not positive, the one-way sum."""
-        one_way = np.diag(self.coarse.products(influence))
+        one_way = np.diag(self.firms.products(influence))
         two_way = one_way + np.diag(self.across(influence))
         return np.where(two_way > 0, two_way, one_way)

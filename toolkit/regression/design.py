@@ -1,9 +1,9 @@
 """From a formula and a table to the arrays that a count model is fitted on."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,8 +14,6 @@ from toolkit.io import cells
 from toolkit.io.names import find_column
 from toolkit.io.table import Distinct
 from toolkit.terms.term import Term, parse_term
-
-Formula: TypeAlias = str | tuple[str, Sequence[str]]
 
 INTERCEPT = "Intercept"
 _MOST_COLUMNS = 2_000
@@ -47,21 +45,24 @@ class Design:
         change[0, 1:] = -self.centres[1:] / self.scales[1:]
         return change
 
+    def firm_variables(self, firms: np.ndarray, periods: np.ndarray | None) -> list[str]:
+        cells = firms if periods is None else firms.astype(np.intp) * (int(periods.max()) + 1) + periods
+        return [
+            name
+            for name, codes in zip(self.names[1:], self.codes[1:], strict=True)
+            if constant_within(codes, cells) and (periods is None or not constant_within(codes, periods))
+        ]
 
-def split_formula(formula: Formula) -> tuple[str, list[str]]:
-    """The outcome and the terms, as text."""
-    if not isinstance(formula, str):
-        if not isinstance(formula, Sequence) or len(formula) != 2 or isinstance(formula[1], str):
-            raise InputError('The formula must be text such as "seats ~ age + log(size)", or (outcome, [terms]).')
-        return formula[0], list(formula[1])
-    sides = _split(formula, "~")
-    terms = _split(sides[-1], "+")
-    if len(sides) != 2 or not all([sides[0], *terms]):
-        raise InputError(
-            f'{formula!r} is not a formula. Write an outcome, "~" and terms joined by "+", such as '
-            '"seats ~ age + log(size)". Put backticks around a name that holds either sign.'
-        )
-    return sides[0], [term for term in terms if term != "1"]
+    def moved(self, variables: Collection[str], donors: np.ndarray) -> "Design":
+        """The design in which each row takes `variables` from its donor."""
+        pairs = zip(self.names, self.codes, strict=True)
+        return replace(self, codes=tuple(codes[donors] if name in variables else codes for name, codes in pairs))
+
+
+def constant_within(values: np.ndarray, groups: np.ndarray) -> bool:
+    of_group = np.zeros(int(groups.max()) + 1, dtype=values.dtype)
+    of_group[groups] = values
+    return bool((of_group[groups] == values).all())
 
 
 def read_design(terms: Sequence[str], data: pd.DataFrame) -> Design:
@@ -111,27 +112,13 @@ def read_weights(weights: Any, data: pd.DataFrame) -> np.ndarray | None:
     return numbers
 
 
-def read_groups(cluster: str | Sequence[str] | None, data: pd.DataFrame) -> dict[str, np.ndarray]:
-    """Codes 0, 1, ... for each column by which errors are clustered."""
-    names = [] if cluster is None else [cluster] if isinstance(cluster, str) else list(cluster)
-    if len(names) > 2 or not all(isinstance(name, str) for name in names):
-        raise InputError('cluster must name one or two columns, such as ["director_id", "firm_id"].')
-    groups = {}
-    for column in (parse_term(name, data.columns).column for name in names):
-        codes, distinct = pd.factorize(aligned(data[column], data.index, f"Column {column!r}"))
-        if len(distinct) < 2:
-            raise InputError(f"Errors cannot be clustered by {column!r}, which has one value. Leave it out of cluster.")
-        groups[column] = compact(codes)
-    return groups
+def read_codes(column: str, data: pd.DataFrame, ordered: bool = False) -> np.ndarray:
+    """Codes 0, 1, ... for a column of identifiers, in order of appearance unless `ordered`."""
+    return compact(pd.factorize(aligned(data[column], data.index, f"Column {column!r}"), sort=ordered)[0])
 
 
 def compact(whole_numbers: np.ndarray) -> np.ndarray:
     return whole_numbers.astype(np.min_scalar_type(int(whole_numbers.max())))
-
-
-def _split(text: str, sign: str) -> list[str]:
-    """Split at each `sign` that is not between backticks."""
-    return [part.strip() for part in re.split(rf"{re.escape(sign)}(?=(?:[^`]*`[^`]*`)*[^`]*$)", text)]
 
 
 def _term(text: str, columns: pd.Index) -> Term:

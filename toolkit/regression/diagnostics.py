@@ -1,6 +1,7 @@
 """Checks on a count model: its dispersion, its fitted frequencies, and the overlap between its terms."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,10 +10,11 @@ from scipy.special import gammaln, ndtr
 
 from toolkit.core.display import number, p_clause
 from toolkit.core.results import Result
-from toolkit.regression.data import Sample
+from toolkit.regression.covariance import LEVEL
+from toolkit.regression.design import constant_within
 from toolkit.regression.families import likelihood
-from toolkit.regression.gaps.statistic import LEVEL
 from toolkit.regression.identify import gram, independent_columns
+from toolkit.regression.observations import Observations
 from toolkit.regression.solver import Point, maximise
 
 if TYPE_CHECKING:
@@ -23,12 +25,30 @@ _SURPRISING_ZEROS = 5.0  # with this many zeros expected, finding none has a cha
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dispersion(Result):
-    tested: str  # the counts that were tested, such as "directorships − 1"
-    against: str  # the distribution that they were tested against
-    ratio: float  # their variance over that distribution's; 1 means no overdispersion
+    """Whether counts vary more than a Poisson model allows.
+
+    Attributes
+    ----------
+    table : DataFrame
+        One row: ratio, se, z and p.
+    tested : str
+        The counts that were tested, such as "directorships − 1".
+    against : str
+        The distribution that they were tested against.
+    ratio, se : float
+        Their variance over that distribution's, and its standard error. 1 means no overdispersion.
+    z, p : float
+        The test, which is one-sided: for overdispersion.
+    notes : tuple of str
+        How to read it.
+    """
+
+    tested: str
+    against: str
+    ratio: float
     se: float
     z: float
-    p: float  # one-sided, for overdispersion
+    p: float
     notes: tuple[str, ...]
 
     def summary(self) -> str:
@@ -41,7 +61,8 @@ class Dispersion(Result):
         )
         return " ".join([finding, *self.notes])
 
-    def overview(self) -> pd.DataFrame:
+    @cached_property
+    def table(self) -> pd.DataFrame:  # type: ignore[override]
         return pd.DataFrame({"ratio": self.ratio, "se": self.se, "z": self.z, "p": self.p}, [self.tested])
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
@@ -52,9 +73,23 @@ class Dispersion(Result):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Frequencies(Result):
-    table: pd.DataFrame  # by count: observed, fitted. The last row holds that count or more.
+    """How many rows have each count, beside how many the model expects.
+
+    Attributes
+    ----------
+    table : DataFrame
+        By count: observed and fitted. The last row holds that count or more.
+    outcome : str
+        What was counted.
+    unit : str
+        What the table counts: "rows", "weighted rows" or, say, "directors".
+    notes : tuple of str
+        How to read it.
+    """
+
+    table: pd.DataFrame
     outcome: str
-    unit: str  # what the table counts: "rows", "weighted rows" or, say, "directors"
+    unit: str
     notes: tuple[str, ...]
 
     def summary(self) -> str:
@@ -77,31 +112,31 @@ class Frequencies(Result):
         return frequency_plot(self.table.set_axis(self.overview().index), self.unit, ax)
 
 
-def dispersion_test(sample: Sample, outcome: str, truncated: bool, shift: int | None) -> Dispersion:
+def dispersion_test(observations: Observations, outcome: str, truncated: bool, shift: int | None) -> Dispersion:
     """Cameron and Trivedi's (1990) regression test, with the fit's weights and clustered errors.
 
     With no `shift` given, counts that lack the zeros which Poisson expects are tested less one.
     """
     family, notes = "truncated_poisson" if truncated else "poisson", []
-    point = maximise(sample.problem(family, shift or 0))
-    if shift is None and not truncated and sample.outcome.min() > 0 and sample.outcome.max() > 1:
+    point = maximise(observations.problem(family, shift or 0))
+    if shift is None and not truncated and observations.outcome.min() > 0 and observations.outcome.max() > 1:
         weights = point.weights / max(1.0, point.weights.min())
         if (zeros := float(weights @ np.exp(-point.mean))) > _SURPRISING_ZEROS:
-            shift, point = 1, maximise(sample.problem(family, 1))
+            shift, point = 1, maximise(observations.problem(family, 1))
             notes.append(f"One is subtracted because no row is 0, where Poisson expects {zeros:,.0f}.")
     if truncated:
-        notes += _repeats(sample)
-    excess, se = _excess_variance(point, sample) if point.estimate.converged else (np.nan, np.nan)
+        notes += _repeats(observations)
+    excess, se = _excess_variance(point, observations) if point.estimate.converged else (np.nan, np.nan)
     z = excess / se
     tested = f"{outcome} − {shift}" if shift else outcome
     against = "zero-truncated Poisson" if truncated else "Poisson"
     return Dispersion(tested, against, 1 + excess, se, z, float(ndtr(-z)), tuple(notes))
 
 
-def fitted_frequencies(point: Point, sample: Sample, outcome: str, shift: int, most: int) -> Frequencies:
+def fitted_frequencies(point: Point, observations: Observations, outcome: str, shift: int, most: int) -> Frequencies:
     problem, estimate = point.problem, point.estimate
     floor = shift + problem.truncated
-    top = max(min(most, int(sample.outcome.max())), floor + 1)
+    top = max(min(most, int(observations.outcome.max())), floor + 1)
     eta = np.delete(problem.matrix @ estimate.coefficients, estimate.separated)
     weights = np.delete(problem.weights, estimate.separated)
     fitted = np.zeros(top + 1)
@@ -110,21 +145,21 @@ def fitted_frequencies(point: Point, sample: Sample, outcome: str, shift: int, m
         rows = likelihood(np.full(len(eta), float(count)), eta, estimate.alpha, problem.truncated)
         fitted[count + shift] += weights @ np.exp(rows.value - gammaln(count + 1))
     fitted[top] = max(problem.weights.sum() - fitted.sum(), 0)
-    observed = np.bincount(np.minimum(sample.outcome.astype(np.intp), top), problem.weights, top + 1)
+    observed = np.bincount(np.minimum(observations.outcome.astype(np.intp), top), problem.weights, top + 1)
     table = pd.DataFrame({"observed": observed, "fitted": fitted}).rename_axis("count").iloc[floor:]
-    return Frequencies(table, outcome, _unit(sample), tuple(_repeats(sample)))
+    return Frequencies(table, outcome, _unit(observations), tuple(_repeats(observations)))
 
 
-def inflation_factors(sample: Sample) -> pd.DataFrame:
-    products = gram(sample.design.matrix(), sample.row_weights())
+def inflation_factors(observations: Observations) -> pd.DataFrame:
+    products = gram(observations.design.matrix(), observations.row_weights())
     kept = independent_columns(products)
     spread = np.diag(products) - products[0] ** 2 / products[0, 0]
     factors = np.full(len(kept), np.nan)
     factors[kept] = np.diag(np.linalg.inv(products[np.ix_(kept, kept)])) * spread[kept]
-    return pd.DataFrame({"vif": factors}, pd.Index(sample.design.names, name="term")).iloc[1:]
+    return pd.DataFrame({"vif": factors}, pd.Index(observations.design.names, name="term")).iloc[1:]
 
 
-def _excess_variance(point: Point, sample: Sample) -> tuple[float, float]:
+def _excess_variance(point: Point, observations: Observations) -> tuple[float, float]:
     """By what share the variance exceeds the model's, and the standard error of that share."""
     from statsmodels.regression.linear_model import WLS
 
@@ -137,7 +172,7 @@ def _excess_variance(point: Point, sample: Sample) -> tuple[float, float]:
         rate = np.exp(point.problem.matrix @ point.estimate.coefficients)[live]
         growth = variance / mean + mean * (rate - variance) / variance
     excess = (residuals**2 - growth * residuals) / variance - 1
-    groups = [pd.factorize(codes[live])[0] for codes in sample.groups.values()]
+    groups = [pd.factorize(codes[live])[0] for codes in observations.groups.values()]
     if live.sum() <= point.estimate.used.sum() or any(codes.max() == 0 for codes in groups):
         return np.nan, np.nan
     model = WLS(excess, np.ones(len(excess)), point.weights[live])
@@ -147,21 +182,19 @@ def _excess_variance(point: Point, sample: Sample) -> tuple[float, float]:
     return float(result.params[0]), np.sqrt(sampling_variance) if sampling_variance > 1e-20 else np.nan
 
 
-def _unit(sample: Sample) -> str:
-    if sample.weights is None:
-        return "rows"
-    for column, codes in sample.groups.items():
-        if column.endswith("_id") and np.allclose(np.bincount(codes, sample.weights), 1):
-            return f"{column.removesuffix('_id')}s"
-    return "weighted rows"
+def _unit(observations: Observations) -> str:
+    if observations.weights is None:
+        return observations.plural(None)
+    for column, codes in observations.groups.items():
+        if np.allclose(np.bincount(codes, observations.weights), 1):
+            return observations.plural(column)
+    return f"weighted {observations.plural(None)}"
 
 
-def _repeats(sample: Sample) -> list[str]:
+def _repeats(observations: Observations) -> list[str]:
     """A note if the outcome belongs to a group, such as a director, who counts once for each of its rows."""
-    for column, codes in sample.groups.items() if sample.weights is None else ():
-        of_group = np.zeros(int(codes.max()) + 1)
-        of_group[codes] = sample.outcome
-        if len(of_group) < len(codes) and (of_group[codes] == sample.outcome).all():
+    for column, codes in observations.groups.items() if observations.weights is None else ():
+        if int(codes.max()) + 1 < len(codes) and constant_within(observations.outcome, codes):
             return [
                 f"A {column} with n rows counts n times here, which favours high counts; "
                 "to count each once, fit with weights of 1 / n."

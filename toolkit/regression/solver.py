@@ -6,15 +6,16 @@ from functools import cached_property
 import numpy as np
 
 from toolkit.regression.families import likelihood
-from toolkit.regression.identify import gram, independent_columns, separated_rows
+from toolkit.regression.identify import gram, independent_columns, null_space, separated_rows
 
 # Beyond these the negative binomial cannot be told from its limits: Poisson, and when truncated the log series.
 LEAST_ALPHA, MOST_ALPHA = 1e-5, 1e6
+TOLERANCE = 1e-17
 _MOST_STEPS = 100
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class CountProblem:
     matrix: np.ndarray  # (rows, columns), standardised, the intercept first
     counts: np.ndarray  # (rows,) floats, after any shift
     weights: np.ndarray  # (rows,)
@@ -38,7 +39,7 @@ class Estimate:
 class Point:
     """The likelihood at an estimate. Its parameters are the used coefficients, then log alpha if that is free."""
 
-    def __init__(self, problem: Problem, estimate: Estimate) -> None:
+    def __init__(self, problem: CountProblem, estimate: Estimate) -> None:
         self.problem, self.estimate = problem, estimate
         self.weights = problem.weights.copy()
         self.weights[estimate.separated] = 0
@@ -74,8 +75,32 @@ class Point:
         cross = (self.weights * self.dispersed.cross_curvature) @ self.matrix
         return np.block([[block, cross[:, None]], [cross, self.weights @ self.dispersed.curvature]])
 
+    def influence(self, response: np.ndarray) -> np.ndarray:
+        """(rows, c): each row's weighted score times `response`, which is (parameters, c)."""
+        influence = self.matrix @ response[: self.matrix.shape[1]] * (self.weights * self.rows.score)[:, None]
+        if self.dispersed is not None:
+            influence += np.outer(self.weights * self.dispersed.score, response[-1])
+        return influence
 
-def maximise(problem: Problem, start: Estimate | None = None, tolerance: float = 1e-17) -> Point:
+    @cached_property
+    def present(self) -> np.ndarray:
+        """(columns,) flags: those that are not constant or collinear on all rows, the separated included."""
+        matrix = self.problem.matrix
+        if not len(self.estimate.separated):
+            return self.estimate.used
+        return independent_columns(gram(matrix, np.ones(len(matrix))))
+
+    def unidentified(self) -> np.ndarray:
+        """(columns, directions): the combinations of columns that move only separated rows."""
+        present, used = self.present, self.estimate.used
+        loose = np.zeros((len(present), (present & ~used).sum()))
+        if loose.size:
+            products = gram(self.problem.matrix, (self.weights > 0).astype(float))[np.ix_(present, present)]
+            loose[present] = null_space(products, used[present])
+        return np.where(np.abs(loose) > 1e-9, loose, 0)
+
+
+def maximise(problem: CountProblem, start: Estimate | None = None, tolerance: float = TOLERANCE) -> Point:
     """The maximum, on the rows and columns for which one exists. `tolerance` bounds the gain left for each count."""
     separated = separated_rows(problem.matrix, problem.counts == problem.truncated)
     used = independent_columns(gram(problem.matrix, (~separated).astype(float)))

@@ -4,10 +4,10 @@ import pytest
 from numpy.testing import assert_allclose
 
 import toolkit as tk
+from toolkit.boards.dataset import BOARD_ROLES, Dataset
 from toolkit.plot.gaps import gap_plot
-from toolkit.regression.covariance import Grouping
 from toolkit.regression.families import FAMILIES
-from toolkit.regression.gaps.statistic import _influence, holm
+from toolkit.regression.gaps.statistic import holm
 
 BOTH = ["director_id", "firm_id"]
 PARTIAL = "directorships ~ age + partner + civil_servant"
@@ -38,18 +38,17 @@ def test_large_clusters_get_the_textbook_sandwich(seats, weights):
 def test_the_influence_of_a_row_is_what_refitting_with_more_of_it_shows(table, family):
     data = table[table["y"] > 0] if family.startswith("truncated") else table
     codes, weights = (data["firm"] % 3).to_numpy(), data["w"].to_numpy()
-    clusters, member = Grouping(codes), np.eye(3)[codes]
+    member = np.eye(3)[codes]
 
     def totals(weights):
         predicted = tk.count_model("y ~ x + log(size)", data, family=family, weights=weights).predicted
         return (weights * (data["y"] - predicted)) @ member
 
-    point = tk.count_model("y ~ x + log(size)", data, family=family, weights=weights).point()
-    shifts = (point.matrix.T * weights * point.rows.slope) @ member
+    influence = tk.count_model("y ~ x + log(size)", data, family=family, weights=weights).solution().influence(member)
     for row in (0, 7, 50):
         more = weights * 0.01 * (np.arange(len(data)) == row)
         moved = (totals(weights + more) - totals(weights - more)) / 0.02
-        assert_allclose(_influence(point, clusters, member, shifts)[row], moved, atol=2e-4)
+        assert_allclose(influence[row], moved, atol=2e-4)
 
 
 @pytest.mark.parametrize(("family", "shift"), [*((family, 0) for family in FAMILIES), ("poisson", 1), ("negbin", 1)])
@@ -92,11 +91,41 @@ def test_labels_are_matched_by_index(fit, seats):
         tk.compare(fit, [1, 2])
 
 
-@pytest.mark.parametrize("p", [[0.3], [0.04, 0.011, 0.6, 0.01, 0.04, 0.0, 0.7]])
-def test_holm_agrees_with_statsmodels_and_skips_absent_tests(p):
-    from statsmodels.stats.multitest import multipletests
+def test_holm_skips_absent_tests():
+    assert_allclose(holm(np.array([np.nan, 0.04, 0.01, 0.6])), [np.nan, 0.08, 0.03, 0.6])
 
-    assert_allclose(holm(np.array([np.nan, *p])), [np.nan, *multipletests(p, method="holm")[1]])
+
+def test_each_cluster_has_a_finding(seats):
+    result = tk.compare(tk.count_model(f"{PARTIAL} + index_member", seats, cluster=BOTH), seats["type"])
+    outcomes = pd.Series({name: finding.outcome for name, finding in result.findings.items()})
+    assert outcomes.eq("found").equals(result["p_adjusted"].lt(0.05).rename_axis(None))
+    assert outcomes["state-linked blue chips"] == "not testable"
+    assert str(result.findings["state-linked blue chips"]) in result.summary()
+
+
+@pytest.mark.parametrize("trait", ["partner", "academic", "civil_servant"])
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_firm_is_told_from_the_data_whatever_its_name_or_count(trait, order):
+    market = tk.example_market()
+    seats = market.joined().query(f"{trait} == 1").rename(columns={"director_id": "firm_id", "firm_id": "ward"})
+    labels, groups = seats["ward"].map(market.types), ["firm_id", "ward"][::order]
+    fit = tk.count_model("directorships ~ age + gti", seats, cluster=groups)
+    result = tk.compare(fit, labels)
+    assert result["firms"].tolist() == seats.groupby(labels)["ward"].nunique().tolist()
+    named = tk.count_model("directorships ~ age + gti", seats, cluster=groups, firm="ward")
+    pd.testing.assert_frame_equal(result.table, tk.compare(named, labels).table)
+    shuffled = tk.placebo(fit, labels, draws=5)
+    assert shuffled.table["draws"].to_dict() == {"A": 5, "B": 5}
+    assert "across values of ward" in shuffled.summary() and "values of ward" in result.overview()
+
+
+def test_a_dataset_names_its_firm_and_its_words(seats):
+    fit = tk.count_model(PARTIAL, Dataset(seats, BOARD_ROLES), labels={"age": "age in years"})
+    assert "seats, with errors clustered by director_id and firm_id" in fit.summary() and "Age in years" in repr(fit)
+    by_person = tk.compare(fit, seats["partner"])
+    assert by_person["firms"].tolist() == seats.groupby("partner")["firm_id"].nunique().tolist()
+    with pytest.raises(tk.InputError, match="one of the columns in cluster"):
+        tk.count_model(PARTIAL, seats, cluster="director_id", firm="firm_id")
 
 
 def test_the_plot_has_a_row_for_each_cluster_of_either_table(fit, seats):

@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import toolkit as tk
-from toolkit.regression.gaps.placebo import p_values, read_seats, warm_start
+from toolkit.regression.gaps.placebo import p_values, read_arrangement
 
 BOTH = ["director_id", "firm_id"]
 MODEL = "directorships ~ age + partner + gti + family_firm"
@@ -28,25 +28,20 @@ def test_the_gap_test_keeps_its_size_even_in_a_cluster_of_ten_firms(seats, famil
 def test_a_draw_is_what_refitting_the_shuffled_table_gives(seats, fit, kind):
     from scipy.stats import ttest_1samp
 
-    real, _ = read_seats(fit, seats["type"], seats["executive"])
+    real, _ = read_arrangement(fit, seats["type"], seats["executive"])
     drawn = real.shuffled(kind, np.random.default_rng(0))
-    table = pd.DataFrame(drawn.problem.matrix, columns=fit.table.index).assign(
-        directorships=seats["directorships"], director_id=seats["director_id"], firm_id=drawn.dependence.coarse.codes
-    )
+    donors = seats.iloc[drawn.donors].set_axis(seats.index)
+    table = seats.assign(gti=donors["gti"], family_firm=donors["family_firm"], firm_id=drawn.dependence.firms.codes)
     refit, labels = tk.count_model(MODEL, table, cluster=BOTH), drawn.clusters.codes
-    gap_p, t_p = p_values(drawn, warm_start(fit, real))
+    gap_p, t_p = p_values(drawn)
     assert_allclose(gap_p, tk.compare(refit, labels)["p"], atol=5e-3)
     residuals = (table["directorships"] - refit.predicted).groupby(labels)
     assert_allclose(t_p, residuals.agg(lambda values: ttest_1samp(values, 0).pvalue), atol=5e-3)
 
-    def firms(arrays):
-        """Each firm's terms with its cluster, which must travel together."""
-        return np.unique(np.column_stack([arrays.problem.matrix[:, 3:], arrays.clusters.codes]), axis=0)
-
-    assert_allclose(firms(drawn), firms(real))
-    assert_allclose(drawn.problem.matrix[:, :3], real.problem.matrix[:, :3])
+    assert real.firm_variables == ["gti", "family_firm"]
+    assert (labels == real.clusters.codes[drawn.donors]).all()
     assert (labels != real.clusters.codes).mean() > 0.5
-    before, after = real.dependence.coarse, drawn.dependence.coarse
+    before, after = real.dependence.firms, drawn.dependence.firms
     assert (before.codes == after.codes).all() == (kind == "B")
     assert_allclose(before.sums(seats["executive"].to_numpy()), after.sums(seats["executive"].to_numpy()))
 
@@ -62,7 +57,7 @@ def test_draws_do_not_depend_on_workers_or_on_how_many_are_made(seats, fit):
 
 def test_a_role_that_the_model_omits_shows_as_false_alarms(seats, fit):
     result = tk.placebo(fit, seats["executive"], roles=seats[["executive", "independent"]], draws=20)
-    assert result.rates.index.tolist() == ["A"] and "B needs all seats of a firm" in result.summary()
+    assert result.rates.index.tolist() == ["A"] and "B needs clusters that hold whole firms" in result.summary()
     assert result.rates.at["A", "gap_test"] == 1 and "more false alarms" in result.summary()
 
 

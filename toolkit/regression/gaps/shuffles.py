@@ -10,52 +10,54 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from toolkit.regression.covariance import Dependence, Grouping
-from toolkit.regression.solver import Problem
+from toolkit.regression.design import constant_within
+from toolkit.regression.solution import Solution
 
-Kind: TypeAlias = Literal["A", "B"]
+PlaceboKind: TypeAlias = Literal["A", "B"]
 
-KINDS = {"A": "directors shuffled across seats", "B": "firms' features shuffled across firms"}
+KINDS: tuple[PlaceboKind, ...] = ("A", "B")
+_TOLERANCE = 1e-8  # leaves an error of about 0.01 in a z-value at worst, and saves a Newton step
 
 
 @dataclass(frozen=True, eq=False)
-class Seats:
-    """The arrays of a gap test. A shuffle leaves each row its director, and gives it another row's firm terms."""
+class Arrangement:
+    """Who sits where. A shuffle leaves each row its person, and gives it the firm's variables of another row."""
 
-    problem: Problem
-    clusters: Grouping
-    dependence: Dependence
-    directors: np.ndarray  # (rows,) codes
+    solution: Solution  # of the real data
+    start: Solution  # without the firm's variables: no shuffle alters it, and every draw's fit is close to it
+    firm_variables: list[str]
     roles: np.ndarray  # (rows,) codes
-    firm_rows: np.ndarray  # (firms,) a row of each firm
-    of_firm: np.ndarray  # (columns,) flags: the terms that never vary within a firm
+    clusters: Grouping
+    dependence: Dependence  # two-way
+    donors: np.ndarray  # (rows,) the row of the real data whose firm's variables each row has
+    counts: np.ndarray  # (rows,)
 
     @classmethod
-    def of(cls, problem: Problem, clusters: Grouping, dependence: Dependence, roles: np.ndarray) -> "Seats":
-        """`dependence` is two-way, by firm and director."""
-        assert dependence.crossed is not None
-        firms = dependence.coarse.codes
-        firm_rows = np.unique(firms, return_index=True)[1]
-        of_firm = (problem.matrix == problem.matrix[firm_rows[firms]]).all(axis=0)
-        return cls(problem, clusters, dependence, dependence.crossed[0].codes, roles, firm_rows, of_firm)
+    def of(cls, solution: Solution, clusters: Grouping, dependence: Dependence, roles: np.ndarray) -> "Arrangement":
+        variables = solution.firm_variables(dependence.firms.codes)
+        start = solution.without(variables)
+        start = start if start.converged else solution
+        return cls(solution, start, variables, roles, clusters, dependence, np.arange(len(roles)), solution.counts)
 
     @property
     def clusters_hold_whole_firms(self) -> bool:
-        return bool((self.clusters.codes == self.clusters.codes[self.firm_rows[self.dependence.coarse.codes]]).all())
+        return constant_within(self.clusters.codes, self.dependence.firms.codes)
 
-    def shuffled(self, kind: Kind, rng: np.random.Generator) -> "Seats":
-        firms, dependence = self.dependence.coarse.codes, self.dependence
+    def shuffled(self, kind: PlaceboKind, rng: np.random.Generator) -> "Arrangement":
+        dependence, firms = self.dependence, self.dependence.firms.codes
+        assert dependence.people is not None
         if kind == "A":
             donors, order = np.empty(len(firms), dtype=np.intp), rng.permutation(len(firms))
             donors[np.argsort(self.roles, kind="stable")] = order[np.argsort(self.roles[order], kind="stable")]
-            dependence = Dependence([firms[donors], self.directors], len(firms))
+            dependence = Dependence([firms[donors], dependence.people.codes], len(firms))
         else:
-            donors = rng.permutation(self.firm_rows)[firms]
-        problem = self.problem
-        if self.of_firm[1:].any():
-            matrix = problem.matrix.take(donors, axis=0)
-            np.copyto(matrix, problem.matrix, where=~self.of_firm)
-            problem = replace(problem, matrix=matrix)
-        firm_rows = np.empty_like(self.firm_rows)
-        firm_rows[dependence.coarse.codes] = np.arange(len(firms))
+            row_of_firm = np.empty(dependence.firms.count, dtype=np.intp)
+            row_of_firm[firms] = np.arange(len(firms))
+            donors = rng.permutation(row_of_firm)[firms]
         clusters = Grouping(self.clusters.codes[donors])
-        return replace(self, problem=problem, clusters=clusters, dependence=dependence, firm_rows=firm_rows)
+        return replace(self, clusters=clusters, dependence=dependence, donors=self.donors[donors])
+
+    def fitted(self) -> Solution:
+        return self.solution.refit(
+            counts=self.counts, moved=self.firm_variables, donors=self.donors, start=self.start, tolerance=_TOLERANCE
+        )

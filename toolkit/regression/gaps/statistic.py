@@ -19,11 +19,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtr
 
+from toolkit.regression.covariance import LEVEL as LEVEL
 from toolkit.regression.covariance import Dependence, Grouping, effective_number
-from toolkit.regression.identify import gram
-from toolkit.regression.solver import Point
+from toolkit.regression.solution import Solution
 
-LEVEL = 0.05
 LEAST_FIRMS = 6  # five firms all fall on one side of their prediction once in 16 times, which is more than 5%
 LEAST_EFFECTIVE_FIRMS = 3.0
 # Counts are skewed, so a few firms with no busy director show a low mean and a low variance together. Against that,
@@ -43,20 +42,15 @@ class Gaps:
     p: np.ndarray
 
 
-def gap_test(point: Point, clusters: Grouping, dependence: Dependence) -> Gaps:
-    weights, matrix, firms = point.weights, point.matrix, dependence.coarse
+def gap_test(solution: Solution, clusters: Grouping, dependence: Dependence) -> Gaps:
+    precision, firms = solution.precision, dependence.firms
     member = np.eye(clusters.count)[clusters.codes]
-    total = clusters.sums(point.problem.weights)
-    residuals = weights * (point.problem.counts - point.mean)
+    total = clusters.sums(solution.weights)
+    residuals = solution.weights * solution.residuals
     gap = clusters.sums(residuals) / total
 
-    precision = weights * point.rows.slope
-    weighted = matrix * precision[:, None]
-    shifts = clusters.sums(weighted).T  # D
-    canonical = point.estimate.alpha == 0  # then the score is x e, and H the weighted Gram matrix
-    inverse = np.linalg.inv(point.information if canonical else gram(matrix, precision))
-    unexplained = member - matrix @ (inverse @ shifts)  # a
-    influence = unexplained * residuals[:, None] if canonical else _influence(point, clusters, member, shifts)
+    unexplained = solution.unexplained(member)  # a
+    influence = solution.influence(member, unexplained)  # u, before division by the cluster's weight
     evidence = precision[:, None] * unexplained**2  # what each row can say about each gap
     absorbed = evidence.sum(axis=0) <= 1e-9 * clusters.sums(precision) + 1e-300
 
@@ -64,8 +58,7 @@ def gap_test(point: Point, clusters: Grouping, dependence: Dependence) -> Gaps:
         shares = evidence / evidence.sum(axis=0)
         influence -= shares * influence.sum(axis=0)
         # A fit leans towards each firm and shrinks its residuals, by its leverage (Bell and McCaffrey 2002).
-        pull = firms.sums(weighted)
-        leverage = ((pull @ inverse) * pull).sum(axis=1) / np.maximum(firms.sums(precision), 1e-300)
+        leverage = solution.leverage(firms)
         own = (firms.sums(influence) ** 2 / np.maximum(1 - leverage[:, None] - firms.sums(shares), 0.1)).sum(axis=0)
 
         expected = _expected_variances(unexplained, residuals, np.sqrt(precision), firms)
@@ -77,18 +70,6 @@ def gap_test(point: Point, clusters: Grouping, dependence: Dependence) -> Gaps:
         se = np.sqrt(np.maximum(by_firm + np.diag(dependence.across(influence)), by_firm / 2)) / total
         p = np.maximum(2 * stdtr(df, -np.abs(gap) / se), 0.5 ** (firm_counts - 1.0))
     return Gaps(gap, firm_counts, absorbed, se, df, p)
-
-
-def _influence(point: Point, clusters: Grouping, member: np.ndarray, shifts: np.ndarray) -> np.ndarray:
-    """(rows, clusters): u, before division by the cluster's weight."""
-    influence = member * (point.problem.counts - point.mean)[:, None]
-    if point.dispersed is not None:
-        shifts = np.vstack([shifts, clusters.sums(point.weights * point.dispersed.slope)])
-    response = np.linalg.solve(point.information, shifts)
-    influence -= point.rows.score[:, None] * (point.matrix @ response[: point.matrix.shape[1]])
-    if point.dispersed is not None:
-        influence -= point.dispersed.score[:, None] * response[-1]
-    return influence * point.weights[:, None]
 
 
 def _expected_variances(
@@ -105,7 +86,9 @@ def _expected_variances(
 
 def holm(p: np.ndarray) -> np.ndarray:
     """Holm's adjustment over the tests that exist. NaN stays NaN."""
-    order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
-    adjusted = np.full(len(p), np.nan)
-    adjusted[order] = np.minimum(np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)), 1)
+    from statsmodels.stats.multitest import multipletests
+
+    adjusted, exists = np.full(len(p), np.nan), ~np.isnan(p)
+    if exists.any():
+        adjusted[exists] = multipletests(p[exists], method="holm")[1]
     return adjusted
