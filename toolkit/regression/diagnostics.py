@@ -62,7 +62,7 @@ class Dispersion(Result):
         return " ".join([finding, *self.notes])
 
     @cached_property
-    def table(self) -> pd.DataFrame:  # type: ignore[override]
+    def table(self) -> pd.DataFrame:
         return pd.DataFrame({"ratio": self.ratio, "se": self.se, "z": self.z, "p": self.p}, [self.tested])
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":

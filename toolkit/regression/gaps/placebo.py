@@ -53,7 +53,7 @@ class Placebo(Result):
     notes: tuple[str, ...]
 
     @property
-    def table(self) -> pd.DataFrame:  # type: ignore[override]
+    def table(self) -> pd.DataFrame:
         return self.rates
 
     def summary(self) -> str:
