@@ -1,1 +1,1 @@
-"""Columns and expressions of them, which are parsed and never run."""
+"""Terms and expressions over a table's columns. They are parsed and computed, and never run as code."""

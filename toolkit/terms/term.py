@@ -1,71 +1,82 @@
-"""Terms: a column's name, or a named transform of one. A term is parsed, never run as code."""
+"""A term of a study or a formula: a column, a transform of one, or an expression over several."""
 
-import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
-from toolkit.core.errors import InputError, listed, suggestion
-from toolkit.io.names import find_column
+from toolkit.core.errors import InputError
+from toolkit.terms.compute import Calculator
+from toolkit.terms.functions import CATEGORY, FUNCTIONS, TRANSFORMS
+from toolkit.terms.syntax import parse_expression
+from toolkit.terms.tree import Call, Column, Node, columns_in, functions_in, written
 
-# name: (function, the values on which it is defined)
-TRANSFORMS: dict[str, tuple[Callable[[pd.Series], pd.Series], str]] = {
-    "log": (np.log, "above 0"),
-    "log1p": (np.log1p, "above -1"),
-    "sqrt": (np.sqrt, "of at least 0"),
-    "square": (np.square, "that are finite"),
-}
-CATEGORY = "category"  # treats a column of codes, such as industry numbers, as names
-
-_CALL = re.compile(r"(\w+)\s*\((.+)\)", re.DOTALL)
+__all__ = ["CATEGORY", "TRANSFORMS", "Term", "parse_term", "simple_term", "term_frame"]
 
 
 @dataclass(frozen=True)
 class Term:
+    """A parsed term.
+
+    Attributes
+    ----------
+    column : str
+        The first column that it reads.
+    transform : str or None
+        One of `TRANSFORMS`, or `CATEGORY`, if the term is that function of the column alone.
+    expression : Node or None
+        The whole term, if it is more than a column or a transform of one.
+    """
+
     column: str
     transform: str | None = None
+    expression: Node | None = None
 
     @property
     def name(self) -> str:
+        if self.expression is not None:
+            return written(self.expression)
         return f"{self.transform}({self.column})" if self.transform else self.column
 
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return columns_in(self._tree)
+
+    @property
+    def row_wise(self) -> bool:
+        """Whether a row's value is the same whichever other rows the table has."""
+        return all(FUNCTIONS[name].reach == "row" for name in functions_in(self._tree) if name in FUNCTIONS)
+
     def values(self, table: pd.DataFrame) -> pd.Series:
-        column = table[self.column]
-        if self.transform is None:
-            return column
-        if self.transform == CATEGORY:
-            return column.astype("category").rename(self.name)
-        if not pd.api.types.is_numeric_dtype(column):
-            raise InputError(f"{self.name} needs numbers, but column {self.column!r} holds text.")
-        function, domain = TRANSFORMS[self.transform]
-        with np.errstate(all="ignore"):
-            transformed = function(column.astype(float))
-        undefined = column.notna() & ~np.isfinite(transformed)
-        if undefined.any():
-            raise InputError(
-                f"{self.name} needs values {domain}, but {self.column!r} is {listed(column[undefined].unique(), 3)} "
-                f"in row {listed(table.index[undefined])}. Correct or blank those values, or use another transform."
-            )
-        return transformed.rename(self.name)
+        return Calculator(table).values(self._tree).rename(self.name)
+
+    @property
+    def _tree(self) -> Node:
+        if self.expression is not None:
+            return self.expression
+        return Call(self.transform, (Column(self.column),)) if self.transform else Column(self.column)
 
 
 def parse_term(text: str, columns: Iterable[str]) -> Term:
     """Resolve `text` against a table's columns, ignoring letter case and stray spaces where that is unambiguous."""
-    names = [str(name) for name in columns]
-    if (column := find_column(text, names)) is not None:
-        return Term(column)
-    call = _CALL.fullmatch(text.strip())
-    transform, wanted = (call[1].lower(), call[2]) if call else (None, text)
-    if transform is not None and transform not in (*TRANSFORMS, CATEGORY):
-        raise InputError(
-            f"{text!r} is neither a column nor a known transform of one. "
-            f"The transforms are {listed([*TRANSFORMS, CATEGORY])}; a term is never run as code."
-        )
-    if (column := find_column(wanted, names)) is None:
-        raise InputError(f"There is no column {wanted.strip()!r}. {suggestion(wanted, names)}")
-    return Term(column, transform)
+    tree = parse_expression(text, map(str, columns))
+    if (term := simple_term(tree)) is not None:
+        return term
+    if any(FUNCTIONS[name].reach == "board" for name in functions_in(tree) if name in FUNCTIONS):
+        raise InputError(f"{written(tree)} needs a study's boards and years. Make the column under [columns].")
+    if not (read := columns_in(tree)):
+        raise InputError(f"{text!r} reads no column, so it is the same in every row. Name a column.")
+    return Term(read[0], None, tree)
+
+
+def simple_term(tree: Node) -> Term | None:
+    """The term, if the expression is a column or a transform of one."""
+    match tree:
+        case Column(name):
+            return Term(name)
+        case Call(function, (Column(name),)) if function in (*TRANSFORMS, CATEGORY):
+            return Term(name, function)
+    return None
 
 
 def term_frame(terms: Iterable[str], table: pd.DataFrame) -> pd.DataFrame:
