@@ -121,6 +121,3 @@ def _why_not_numbers(name: str, values: pd.Series) -> str | None:
         return "date"
     counts_rows = (np.diff(values) == 1).all() and (len(values) > 20 or "".join(words(name)) in _ROW_NUMBER_NAMES)
     return IDENTIFIER if counts_rows or names_identifier(name) else None
-
-
-kind_of = column_kind

@@ -86,7 +86,7 @@ class Market(Result):
         return pd.concat(columns, axis=1).sort_values("seats", ascending=False)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        from toolkit.plot.example import market_plot
+        from toolkit.plot.layouts import market_plot
 
         return market_plot(self.firms, self.types.to_numpy(), ax)
 
