@@ -138,6 +138,9 @@ def run(
 @click.option("--groups", metavar="COLUMN", help="Rows that share this column's value are one observation.")
 @click.option("--measure", metavar="NAME", help="By default euclidean, or gower if a column holds categories.")
 @click.option("--scaling", metavar="NAME", help="zscore by default; or range, robust or none.")
+@click.option(
+    "--input", "inputs", multiple=True, metavar="NAME", help="Combine these solutions, such as hdbscan or ward:c_index."
+)
 @_reading_options
 def cluster(
     file: Path, out: Path, workers: int | None, scheduler: str | None, seed: int | None, **options: Any

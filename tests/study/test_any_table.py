@@ -65,3 +65,11 @@ def test_the_input_is_not_overwritten_by_its_own_labels(boardlens, tmp_path):
     assert result.exit_code == 2
     assert "would replace your input" in result.output
     assert path.read_text() == "x\n1.5\n2.5\n10.5\n11.5\n"
+
+
+def test_any_algorithm_of_the_registry_can_be_an_input(shops, boardlens, tmp_path):
+    shops.to_csv(tmp_path / "shops.csv", index=False)
+    result = boardlens("cluster", tmp_path / "shops.csv", "--out", tmp_path, "--quick", "--input", "hdbscan")
+    assert result.exit_code == 0, result.output
+    assert tk.adjusted_rand(pd.read_csv(tmp_path / "labels.csv")["cluster"].dropna(), shops["cluster"].drop(7)) == 1
+    assert "HDBSCAN" in (tmp_path / "report.html").read_text(encoding="utf-8").partition('id="methods"')[2]

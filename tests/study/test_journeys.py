@@ -14,12 +14,12 @@ from pyarrow import parquet
 
 import toolkit as tk
 from toolkit import cli
+from toolkit.cluster.ensemble import steps
 from toolkit.cluster.mixture import search
 from toolkit.io.settings import ReadSettings
 from toolkit.report import outputs
 from toolkit.report.manifest import ASSIGNMENTS, LABELS, output_folder
 from toolkit.report.paper import write_csv
-from toolkit.study import feasible
 from toolkit.study.opening import open_table_study
 from toolkit.study.settings import settings_from
 
@@ -170,8 +170,8 @@ def test_a_draft_explains_firm_values_typed_once(boardlens, market, tmp_path):
 @pytest.mark.parametrize(
     ("tables", "limit", "words"),
     [
-        ({}, (feasible, "MAX_DISTINCT"), "200 firms with distinct values; the limit is 100"),
-        ({"consensus": {"inputs": ["average:silhouette"]}}, (feasible, "MATRIX_UP_TO"), "limit for average is 100"),
+        ({}, (steps, "MAX_DISTINCT"), "200 firms with distinct values; the limit is 100"),
+        ({"consensus": {"inputs": ["average:silhouette"]}}, (steps, "MATRIX_UP_TO"), "limit for average is 100"),
         ({}, (search, "_MOST_BYTES"), "A mixture of 200 distinct rows"),
         ({"regression": {"family": "truncated_poisson", "shift": 1}}, None, "set shift = 0"),
         ({"clustering": {"measure": "jaccard"}}, None, "jaccard does not suit"),
@@ -190,7 +190,7 @@ def test_a_run_is_refused_before_any_step_but_still_checks(
 
 
 def test_too_many_rows_to_cluster(prepare, monkeypatch):
-    monkeypatch.setattr(feasible, "MAX_DISTINCT", 7)
+    monkeypatch.setattr(steps, "MAX_DISTINCT", 7)
     assert "t.csv: It has 8 rows with distinct values; the limit is 7" in prepare(beside_sizes("x", SIZES)).output
 
 

@@ -119,7 +119,7 @@ def test_changing_the_regression_does_not_recluster(own_copy, edit, tmp_path):
     before = set(cache.iterdir())
     edit(own_copy, regression={"controls": [], "family": "negbin", "shift": 1})
     tk.open_study(own_copy, cache=cache).main.comparison()
-    assert [path.name.partition("-")[0] for path in set(cache.iterdir()) - before] == ["count_model"]
+    assert [path.name.partition("-")[0] for path in set(cache.iterdir()) - before] == ["fit_model"]
 
 
 def test_tables_in_memory_give_the_result_of_the_files(small_market):

@@ -1,11 +1,7 @@
 """What would stop a run, found before its first long step."""
 
-from toolkit.cluster.mixture.columns import read_columns
-from toolkit.cluster.mixture.search import pose
-from toolkit.cluster.plan import LINKAGES
-from toolkit.cluster.validation.tiles import MATRIX_UP_TO
-from toolkit.core.errors import InputError, listed
-from toolkit.io.limits import MAX_DISTINCT
+from toolkit.cluster.ensemble import check_feasible
+from toolkit.core.errors import InputError
 from toolkit.study.sample import Sample
 
 
@@ -14,35 +10,18 @@ def check_sample(sample: Sample, place: str) -> None:
     try:
         if sample.dataset.roles.outcome:
             _check_seats(sample)
-            _check_clustering(sample, "firms", "Study fewer years or markets at a time, or narrow it under [samples].")
+            check_feasible(
+                sample.features,
+                sample.settings.plan,
+                "firms",
+                "Study fewer years or markets at a time, or narrow it under [samples].",
+            )
         else:
-            _check_clustering(sample, "rows", "Save a random sample of them as a file of its own.")
+            check_feasible(
+                sample.features, sample.settings.plan, "rows", "Save a random sample of them as a file of its own."
+            )
     except InputError as reason:
         raise InputError(f"{place}: {reason}") from None
-
-
-def _check_clustering(clustered: Sample, things: str, fewer: str) -> None:
-    """`things` is what the rows are, and `fewer` says how to have fewer of them."""
-    plan, distinct = clustered.settings.plan, ~clustered.features.duplicated()
-    count = int(distinct.sum())
-    held = f"It has {count:,} {things} with distinct values"
-    if count > MAX_DISTINCT:
-        raise InputError(f"{held}; the limit is {MAX_DISTINCT:,}, as Ward's time grows with the square. {fewer}")
-    if count == 1:
-        raise InputError(
-            f"All its {things} have the same {listed(map(repr, clustered.features.columns))}, so there is nothing to "
-            "cluster. Use columns that vary."
-        )
-    pairwise = [name for name in plan.algorithms if name in (*LINKAGES, "kmedoids")]
-    if pairwise and count > MATRIX_UP_TO:
-        raise InputError(
-            f"{held}; the limit for {listed(pairwise)} is {MATRIX_UP_TO:,}, to hold every pair's distance in memory. "
-            "Use ward, kmeans or mixture among the inputs under [consensus]."
-        )
-    scaled = clustered.scaled  # refuses a measure that does not suit
-    if "mixture" in plan.algorithms and clustered.settings.clustering.measure == "euclidean":
-        # Refuses a mixture that would not fit in memory. Other measures give it a few coordinates only.
-        pose(*read_columns(scaled[distinct.to_numpy()], coarse="classes", correlated=False), False)
 
 
 def _check_seats(sample: Sample) -> None:

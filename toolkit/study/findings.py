@@ -61,7 +61,8 @@ def _grounds_for_trust(main: Sample, robustness: Robustness | None) -> Iterator[
         yield robustness.verdict()
     if checks.resamples:
         yield main.stability.verdict()
-    yield from (note for note in main.consensus().notes if "decide" in note)
+    if (decided := main.consensus().k_finding).outcome == "not found":
+        yield str(decided)
     yield "A gap is an association. It does not show that a kind of firm makes its directors busy, or seeks busy ones."
 
 
@@ -115,11 +116,7 @@ def cautions(sample: Sample) -> list[str]:
             f"In cluster{'s' * (len(turned) > 1)} {listed(turned, 10)} the gap changes sign between the partial and "
             "the full model, so its direction depends on what is held equal."
         )
-    reasons = sample.comparison(model, unit).untestable
-    for reason in dict.fromkeys(reasons.values()):
-        untested = [cluster for cluster, why in reasons.items() if why == reason]
-        each = f"Clusters {listed(untested, 10)} cannot be tested, each because" if untested[1:] else ""
-        sentences.append(f"{each or f'Cluster {untested[0]} cannot be tested:'} {reason}.")
+    sentences += map(str, sample.comparison(model, unit).untestable_findings())
     noise = noise_sentence(sample) if sample.settings.checks.shuffles else ""
     return list(filter(None, [" ".join(sentences), noise]))
 
@@ -130,7 +127,7 @@ def other_model_sentence(sample: Sample) -> str:
     model: ModelName = "partial" if sample.settings.headline.model == "full" else "full"
     sides = gap_sides(findings(sample, model, unit)["gap"].sort_index(), "seats", most=10)
     held = f"directors hold {', and '.join(sides)}" if sides else "no cluster has a clear gap"
-    return f"Against a prediction from {MODELS[model].predictors}{' alone' * (model == 'partial')} (the {model} model), {held}."
+    return f"Against a prediction from {MODELS[model].predictors} (the {model} model), {held}."
 
 
 def gap_sides(gaps: pd.Series, seats: str, most: int) -> list[str]:

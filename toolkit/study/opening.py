@@ -130,6 +130,7 @@ def open_table_study(
     groups: str | None = None,
     measure: str | None = None,
     scaling: str | None = None,
+    inputs: Sequence[str] = (),
     quick: bool = False,
     seed: int = 0,
     cache: bool | str | Path = True,
@@ -137,5 +138,6 @@ def open_table_study(
     """A study of any table. Its rows have no outcome, so it ends with the clusters and their checks."""
     table = load_any_table(path, reading, use, drop, groups, measure)
     clustering = {"features": table.columns.used, "measure": table.measure} | ({"scaling": scaling} if scaling else {})
-    settings = settings_from({"title": f"Clusters in {path.name}", "seed": seed, "clustering": clustering}, table.name)
+    values = {"title": f"Clusters in {path.name}", "seed": seed, "clustering": clustering}
+    settings = settings_from(values | ({"consensus": {"inputs": inputs}} if inputs else {}), table.name)
     return Study(settings.quick() if quick else settings, table, cache_at(cache), quick, (path,))

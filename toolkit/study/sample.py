@@ -1,6 +1,6 @@
 """One sample of seats: its clusters, its regressions, and the comparison of the two."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -10,13 +10,16 @@ from toolkit.core.display import counted
 from toolkit.core.errors import check_choice
 from toolkit.regression.gaps.compare import Comparison, compare
 from toolkit.regression.gaps.placebo import Placebo, placebo
-from toolkit.regression.model import CountFit, count_model
+from toolkit.regression.model import CountFit, fit_model
+from toolkit.regression.specification import Specification
 from toolkit.study.clustered import Clustered
 from toolkit.study.models import MODELS, UNITS, ModelName, Unit
 from toolkit.terms.term import parse_term
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+_WEIGHT = "director weight"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,7 +57,7 @@ class Sample(Clustered):
         """The regression of directorships, with errors clustered by director and by firm."""
         check_choice("model", model, MODELS)
         check_choice("unit", unit, UNITS)
-        return self._once(("fit", model, unit), lambda: self._fit(model, unit))
+        return self._once(("fit", model, unit), lambda: self.fitted(self.specification(model, unit)))
 
     def comparison(self, model: ModelName = "full", unit: Unit = "seat") -> Comparison:
         """Actual against predicted directorships in each cluster."""
@@ -90,16 +93,21 @@ class Sample(Clustered):
         tables = {f"{model.title()} model": self.comparison(model, unit).table.rename(titles) for model in MODELS}
         return gap_plot(tables, ax=ax)
 
-    def _fit(self, model: ModelName, unit: Unit) -> CountFit:
-        roles = self.dataset.roles
-        regression, terms = self.settings.regression, self.settings.terms(model)
-        columns = [parse_term(term, self.seats.columns).column for term in terms]
-        return self.cache(
-            count_model,
-            (roles.outcome, terms),
-            self.seats[list(dict.fromkeys([*roles.keys, roles.outcome, *columns]))],
-            family=regression.family,
-            shift=regression.shift,
-            cluster=[roles.person, roles.firm],
-            weights=None if unit == "seat" else self.director_weights,
+    def specification(self, model: ModelName = "full", unit: Unit = "seat") -> Specification:
+        """What `fit` fits."""
+        roles, regression = self.dataset.roles, self.settings.regression
+        return Specification(
+            str(roles.outcome),
+            tuple(self.settings.terms(model)),
+            regression.family,
+            regression.shift,
+            weights=None if unit == "seat" else _WEIGHT,
+            error_groups=(str(roles.person), str(roles.firm)),
         )
+
+    def fitted(self, specification: Specification) -> CountFit:
+        """Any specification on these seats. Only the columns that it uses enter the cache's key."""
+        frame = self.seats.assign(**{_WEIGHT: self.director_weights}) if specification.weights else self.seats
+        used = [parse_term(piece, frame.columns).column for piece in specification.pieces(frame.columns)]
+        dataset = replace(self.dataset, frame=frame[list(dict.fromkeys([*self.dataset.roles.keys, *used]))])
+        return self.cache(fit_model, specification, dataset, labels=self.settings.labels)

@@ -19,8 +19,7 @@ from toolkit.cluster.consensus import ConsensusMethod, KRule
 from toolkit.cluster.mixture.structures import structures_named
 from toolkit.cluster.plan import Plan
 from toolkit.cluster.profiles import Wording
-from toolkit.core.errors import InputError, check_choice, suggestion
-from toolkit.measures.standardise import SCALINGS
+from toolkit.core.errors import InputError, suggestion
 from toolkit.regression.families import Family
 from toolkit.study.models import MODELS, ModelName, Unit
 
@@ -171,7 +170,6 @@ def _check_names(settings: StudySettings) -> None:
     """Names that the steps know better than this file does are checked now, and not minutes into a run."""
     if settings.clustering.measure == "precomputed":
         raise InputError("A study computes its own distances, so its measure cannot be 'precomputed'.")
-    check_choice("scaling", settings.clustering.scaling, SCALINGS)
     structures_named(settings.plan.covariance)
 
 
