@@ -1,6 +1,7 @@
 import re
-from base64 import b64decode
 from io import BytesIO
+from urllib.parse import quote, unquote
+from xml.etree import ElementTree
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -13,6 +14,7 @@ import toolkit as tk
 from toolkit.plot.style import axes, styled
 from toolkit.report.page.blocks import box, captioned, folded, section, to_html
 from toolkit.report.page.document import Link, render_page
+from toolkit.report.page.figures import render
 
 MARKUP = '<b onclick="x">&'
 
@@ -24,23 +26,48 @@ def plot(alt="A line"):
     return ax
 
 
-def pixels(html):
-    return np.asarray(Image.open(BytesIO(b64decode(re.search(r'base64,([^"]+)', html)[1]))).convert("RGB"), dtype=int)
+def drawing(html):
+    return ElementTree.fromstring(unquote(re.search(r'svg\+xml,([^"]+)', html)[1]))
 
 
 def test_a_figure_is_reproducible_described_and_closed():
     html = to_html(plot(MARKUP))
     assert html == to_html(plot(MARKUP).figure)
-    assert f'alt="{Markup.escape(MARKUP)}" width="300" height="200"' in html
+    assert f'alt="{Markup.escape(MARKUP)}" width="336" height="224"' in html
     assert plt.get_fignums() == []
 
 
-def test_a_figure_looks_as_matplotlib_saves_it():
+def test_a_figure_looks_as_matplotlib_saves_it(browser):
+    def busy():
+        ax = plot()
+        ax.scatter(*np.random.default_rng(0).uniform(1, 2, (2, 300)), s=6, rasterized=True)
+        ax.bar([0.3], [2], width=0.3, hatch="//", label="A bar")
+        ax.set(ylabel="Height", xlim=(0, 1.8))
+        ax.legend()
+        return ax.figure
+
     saved = BytesIO()
-    styled(plot().figure.savefig)(saved, dpi=200)
-    ours = pixels(to_html(plot()))
-    assert np.abs(ours - np.asarray(Image.open(saved).convert("RGB"))).max() < 40
-    assert ours[0, 0].tolist() == [255, 255, 255]
+    with plt.rc_context({"svg.fonttype": "none"}):
+        figure = busy()
+        render(figure, lambda: figure.savefig(saved, format="svg", dpi=160))
+    page, shots = browser.new_page(), []
+    for source in (f"data:image/svg+xml,{quote(saved.getvalue())}", re.search('src="(.*?)"', to_html(busy()))[1]):
+        page.set_content(f'<img width="336" height="224" src="{source}">')
+        shots.append(np.asarray(Image.open(BytesIO(page.locator("img").screenshot())).convert("L"), dtype=int))
+    assert np.mean(shots[0] < 200) > 0.05
+    assert np.mean(np.abs(shots[0] - shots[1]) > 60) < 0.002
+
+
+def test_a_figures_text_stays_text_in_any_script():
+    ax = plot()
+    ax.set(title=f"{MARKUP}'%41#", xlabel="董事會")
+    assert {f"{MARKUP}'%41#", "董事會"} <= set(drawing(to_html(ax)).itertext())
+
+
+def test_a_figure_of_many_points_stays_light():
+    ax = axes(None, "A cloud")
+    ax.plot(*np.random.default_rng(0).normal(size=(2, 20_000)), ".")
+    assert len(to_html(ax)) < 40_000
 
 
 def test_a_plain_figure_is_described_by_its_labels():

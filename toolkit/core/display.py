@@ -1,5 +1,6 @@
 """Names, numbers and tables as text for a reader."""
 
+import re
 import unicodedata
 from collections.abc import Mapping
 from numbers import Integral, Real
@@ -40,7 +41,10 @@ _HEADINGS = {
 }
 _ABBREVIATIONS = {"ceo", "cfo", "coo", "gm", "gti", "id", "ipo", "mba", "roa", "roe"}
 _ABBREVIATIONS |= {"aud", "cny", "eur", "gbp", "hkd", "jpy", "sgd", "twd", "usd"}
-_P_VALUES = {"p", "p_adjusted"}
+_P_VALUES = {"p", "p_adjusted", "p-value", "joint_p"}
+_TRANSFORMS = ("log", "log1p", "sqrt", "square", "asinh", "category")
+_NAMING = re.compile(r"(.*[\W_])?(id|code|no|number|year|fyear|gvkey|permno|cik)|.*[a-z](?-i:I[Dd])", re.IGNORECASE)
+_YEARS = 1900, 2100
 
 
 def heading(name: Any, labels: Mapping[str, str] | None = None) -> str:
@@ -48,20 +52,24 @@ def heading(name: Any, labels: Mapping[str, str] | None = None) -> str:
 
     `labels` holds the user's own words for columns.
     """
+    text = str(name)
+    if text in _HEADINGS and text not in (labels or {}):
+        return _HEADINGS[text]
+    words = phrase(text, labels)
+    return words if len(words) == 1 else capitalised(words)
+
+
+def phrase(name: Any, labels: Mapping[str, str] | None = None) -> str:
+    """`heading` for the middle of a sentence: "firm age (log)". A user's label stays as it was typed."""
     text, labels = str(name), labels or {}
     if text in labels:
-        return capitalised(labels[text])
-    if text in _HEADINGS:
-        return _HEADINGS[text]
+        return labels[text]
     transform, _, inner = text.partition("(")
-    if transform in ("log", "log1p", "sqrt", "square") and inner.endswith(")"):
-        return f"{heading(inner[:-1], labels)} ({transform})"
-    if transform == "category" and inner.endswith(")"):
-        return heading(inner[:-1], labels)
+    if transform in _TRANSFORMS and inner.endswith(")") and ")" not in inner[:-1].partition("(")[0]:
+        words = phrase(inner[:-1], labels)
+        return words if transform == "category" else f"{words} ({transform})"
     column, colon, category = text.partition(": ")
-    if colon:
-        return f"{heading(column, labels)}: {category}"
-    return capitalised(in_words(text))
+    return f"{phrase(column, labels)}: {category}" if colon else in_words(text)
 
 
 def in_words(name: Any) -> str:
@@ -71,7 +79,10 @@ def in_words(name: Any) -> str:
 
 
 def capitalised(words: str) -> str:
-    return words if words.startswith(("k-", "z-", "t-")) else words[:1].upper() + words[1:]
+    """With a capital, unless that would change a symbol or a unit: k-means, pH, mW, β and µg stay as they are."""
+    first = words.partition(" ")[0]
+    plain = first.islower() and unicodedata.name(first[0], "").startswith("LATIN") and first[1:2] != "-"
+    return words[0].title() + words[1:] if plain else words
 
 
 def counted(count: int, noun: str) -> str:
@@ -108,40 +119,67 @@ def short_number(value: float) -> str:
     for size, suffix in ((1e12, "tn"), (1e9, "bn"), (1e6, "m")):
         if abs(value) >= size:
             return number(value / size) + suffix
-    return number(value, 0 if float(value).is_integer() else None)
+    text = number(value, 0 if float(value).is_integer() else None)
+    return text.replace(",", "") if abs(value) < 1e4 else text  # it may be a year
+
+
+def signed(value: float, decimals: int = 2) -> str:
+    """A difference: "+0.15", "−0.15" or "0.00"."""
+    return f"+{number(float(value), decimals)}" if round(value, decimals) > 0 else number(float(value), decimals)
 
 
 def formatted(table: pd.DataFrame) -> pd.DataFrame:
     """The table as text under readable headings. The numbers of a column share their decimal places."""
-    text = pd.DataFrame({i: _formatted_column(table.iloc[:, i]) for i in range(table.shape[1])}, index=table.index)
+    matrix = table.index.equals(table.columns) and all(map(pd.api.types.is_float_dtype, table.dtypes))
+    shared = _shared_decimals(table.to_numpy(dtype=float, na_value=np.nan)) if matrix else None
+    tested = np.array([_last(label) in _P_VALUES for label in table.index], dtype=bool)
+    columns = {i: _formatted_column(table.iloc[:, i], tested, shared) for i in range(table.shape[1])}
+    text = pd.DataFrame(columns, index=table.index, dtype=object)
     text = text.set_axis(table.columns, axis=1).rename(columns=heading)
     for axis in ("index", "columns"):
         text = text.rename_axis([name and heading(name) for name in getattr(text, axis).names], axis=axis)
     return text
 
 
-def table_html(table: pd.DataFrame) -> str:
-    from toolkit.core import grid
-
-    return str(grid.table_html(table))
-
-
 def text_width(text: str) -> int:
     return len(text) + sum(unicodedata.east_asian_width(character) in "WF" for character in text)
 
 
-def _formatted_column(column: pd.Series) -> list[str]:
-    if (column.name[-1] if isinstance(column.name, tuple) else column.name) in _P_VALUES:
-        return [value if isinstance(value, str) else p_value(value) for value in column]
-    decimals = None
-    if pd.api.types.is_float_dtype(column):
-        sizes = np.abs(column.to_numpy(dtype=float, na_value=np.nan))
-        sizes = sizes[np.isfinite(sizes)]
-        if np.all(sizes == np.round(sizes)):
-            decimals = 0
-        elif sizes.max() < 1e3 * np.median(sizes):
-            decimals = _decimals(float(np.median(sizes)))
-    return [number(value, decimals) for value in column]
+def _formatted_column(column: pd.Series, tested: np.ndarray, decimals: int | None) -> list[str]:
+    """`tested` marks the rows that hold p-values."""
+    name = _last(column.name)
+    numeric = pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column)
+    if numeric and _names_things(name, column.dropna()):
+        return [number(value, 0).replace(",", "") for value in column]
+    if decimals is None and pd.api.types.is_float_dtype(column):
+        decimals = _shared_decimals(column.to_numpy(dtype=float, na_value=np.nan)[~tested])
+    return [
+        p_value(value) if (is_p or name in _P_VALUES) and isinstance(value, float) else _cell(value, decimals)
+        for value, is_p in zip(column, tested, strict=True)
+    ]
+
+
+def _names_things(name: Any, values: pd.Series) -> bool:
+    """Whether a column's numbers are years or identifiers, which take no thousands separator."""
+    return bool((_NAMING.fullmatch(str(name)) or values.between(*_YEARS).all()) and (values % 1 == 0).all())
+
+
+def _cell(value: Any, decimals: int | None) -> str:
+    # Among large numbers a small one would pass for zero. Below 1e-12 it is taken for rounding error.
+    vanishes = decimals in (0, 1, 2) and isinstance(value, float) and abs(value) > 1e-12 and not round(value, decimals)
+    return number(value, None if vanishes else decimals)
+
+
+def _shared_decimals(values: np.ndarray) -> int | None:
+    sizes = np.abs(values[np.isfinite(values)])
+    if np.all(sizes == np.round(sizes)):
+        return 0
+    middle = float(np.median(sizes[sizes > 0]))
+    return _decimals(middle) if sizes.max() < 1e3 * middle else None
+
+
+def _last(label: Any) -> Any:
+    return label[-1] if isinstance(label, tuple) and label else label
 
 
 def _decimals(size: float) -> int:

@@ -1,12 +1,13 @@
 """Indices against the number of clusters."""
 
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from toolkit.core.display import heading
-from toolkit.plot.style import BAND, COLOURS, INK, MUTED, axes, new_figure, series_style, styled
+from toolkit.plot.style import BAND, COLOURS, INK, MUTED, axes, legend_below, new_figure, series_style, styled, wrapped
 
 
 @styled
@@ -25,11 +26,11 @@ def index_curve(
     name = heading(curve.name)
     ax = axes(ax, f"{name} against the number of clusters; k = {chosen} is chosen", height=3.0)
     if noise is not None:
-        ax.fill_between(noise.index, noise["low"], noise["high"], color=BAND, label="Shuffled data")
+        ax.fill_between(noise.index, noise["low"], noise["high"], color=BAND, label="Data with no clusters")
         ax.plot(noise.index, noise["real"], color=COLOURS[1], linestyle="--", label="The data, same effort", zorder=3)
     _draw(ax, curve, chosen, error, None if noise is None else "The data")
     ax.set(xlabel="Number of clusters, k", ylabel=name)
-    ax.legend()
+    legend_below(ax)
     return ax
 
 
@@ -42,19 +43,18 @@ def index_panels(curves: pd.DataFrame, picks: pd.DataFrame) -> Figure:
     verdicts = {name: "no k" if pd.isna(k) else f"k = {k}" for name, k in picks["k"].items()}
     said = "; ".join(f"{heading(name)} picks {verdict}" for name, verdict in verdicts.items())
     rows = -(-len(picks) // 2)
-    figure = new_figure(f"Indices against the number of clusters: {said}", height=1.9 * rows)
+    figure = new_figure(f"Indices against the number of clusters: {said}", height=0.3 + 1.9 * rows)
+    keys: dict[str, Artist] = {}
     for position, (name, verdict) in enumerate(verdicts.items()):
         ax = figure.add_subplot(rows, 2, position + 1, sharex=figure.axes[0] if position else None)
         chosen = picks.loc[name, "k"]
         _draw(ax, curves[name], None if pd.isna(chosen) else chosen, curves.get(f"{name}_se"), None, legend=False)
         if (critical := curves.get(f"{name}_critical")) is not None:
             ax.plot(critical.index, critical, color=MUTED, linestyle="--", label="Critical value")
-        if ax.get_legend_handles_labels()[0]:
-            ax.legend()
-        ax.set_title(f"{heading(name)}: {verdict}", pad=16)
-        rule = picks.loc[name, "rule"].capitalize()
-        ax.annotate(rule, (0, 1), (0, 4), xycoords="axes fraction", textcoords="offset points", color=MUTED, size=9)
-    figure.supxlabel("Number of clusters, k", size="medium")
+        keys |= dict(zip(*ax.get_legend_handles_labels()[::-1], strict=True))
+        ax.set_title(f"{heading(name)}: {verdict}", size=9)
+        ax.set_xlabel(wrapped(f"k ({picks.loc[name, 'rule']})", 28), color=MUTED)
+    legend_below(ax, list(keys.values()))
     return figure
 
 
@@ -65,8 +65,8 @@ def _draw(
     if error is not None:
         ax.errorbar(curve.index, curve, error, fmt="none", color=COLOURS[0], linewidth=1, label="± 1 standard error")
     if chosen is not None:
-        named = f"Chosen: k = {chosen}" if legend else None
+        named = f"Chosen: k = {chosen}" if legend else "Chosen"
         ax.plot(chosen, curve[chosen], "o", markersize=11, fillstyle="none", color=INK, label=named)
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
     ax.margins(y=0.12)
     ax.grid(axis="y")

@@ -1,34 +1,46 @@
 """Heatmaps of cluster profiles and of co-association."""
 
-from textwrap import fill
+from math import ceil
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from toolkit.plot.style import DIVERGING, INK, axes, styled
+from toolkit.core.display import text_width
+from toolkit.plot.style import DIVERGING, INK, MUTED, axes, cluster_key, key_height, line_count, styled, wrapped
+
+_CELLS = 42  # characters across, beside the features' names
 
 
 @styled
 def profile_heatmap(z: pd.DataFrame, shown: pd.DataFrame, ax: Axes | None = None) -> Axes:
-    """Clusters in rows and features in columns, coloured by mean z-score and labelled with the text in `shown`."""
+    """The text in `shown`, coloured by its z-score. Both have a row for each cluster, under a title such as "2: old".
+
+    Features run down the page, where a name has room. Clusters that do not fit across continue underneath.
+    """
+    labels = [wrapped(name, 22) for name in z.columns]
+    numbers = [int(str(title).partition(":")[0]) for title in z.index]
+    bands = ceil(len(z) / max(1, _CELLS // (1 + max(3, *map(text_width, shown.astype(str).to_numpy().flat)))))
+    across = ceil(len(z) / bands)
+    edges = np.cumsum([1.6, *(0.5 + line_count(label) for label in labels)])  # in lines, below a band's heading
     alt = "Each cluster's typical value of each feature, coloured by how far it lies above or below the average"
-    sideways = z.shape[1] > 8
-    if sideways:
-        z, shown = z.T, shown.T
-    ax = axes(ax, alt, height=1.2 + (0.32 if sideways else 0.5) * len(z))
-    image = ax.imshow(z.to_numpy(dtype=float), cmap=DIVERGING, vmin=-2, vmax=2, aspect="auto")
-    for (row, column), value in np.ndenumerate(z.to_numpy(dtype=float)):
-        colour = "white" if abs(value) > 1.1 else INK
-        # In greyscale the two ends of the scale look alike, so an arrow tells them apart.
-        text = shown.iat[row, column] + ("" if abs(value) < 0.5 else " ↑" if value > 0 else " ↓")
-        ax.text(column, row, text, ha="center", va="center", fontsize=8, color=colour)
-    ax.set_xticks(range(z.shape[1]), [fill(str(name), 11, break_long_words=False) for name in z.columns], fontsize=8)
-    ax.set_yticks(range(len(z)), [fill(str(name), 26, max_lines=3) for name in z.index], fontsize=8.5)
-    ax.tick_params(length=0, labeltop=True, labelbottom=False)
+    ax = axes(ax, alt, height=0.5 + 0.165 * edges[-1] * bands + key_height(z.index))
+    middles = (edges[1:] + edges[:-1]) / 2
+    for band in range(bands):
+        part, top = slice(band * across, (band + 1) * across), band * edges[-1]
+        scores = z.iloc[part].to_numpy(dtype=float).T
+        ax.pcolormesh(np.arange(scores.shape[1] + 1), top + edges, scores, cmap=DIVERGING, vmin=-2, vmax=2)
+        for (i, j), text in np.ndenumerate(shown.iloc[part].to_numpy().T):
+            colour = "white" if abs(scores[i, j]) > 1.2 else INK
+            ax.text(j + 0.5, top + middles[i], text, ha="center", va="center_baseline", color=colour, in_layout=False)
+        for j, number in enumerate(numbers[part]):
+            ax.text(j + 0.5, top + 1, str(number), ha="center", va="center_baseline", weight="bold", in_layout=False)
+    ax.set_yticks(np.add.outer(np.arange(bands) * edges[-1], middles).ravel(), labels * bands)
+    ax.set(xlim=(0, across), ylim=(bands * edges[-1], 0), xticks=[])
+    ax.set_xlabel("Red: above the average. Blue: below.", color=MUTED)
+    ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
-    bar = ax.figure.colorbar(image, ax=ax, ticks=[-2, 0, 2], fraction=0.04, pad=0.02, aspect=25)
-    bar.set_label("Mean z-score", fontsize=9)
+    cluster_key(ax, dict(zip(numbers, z.index, strict=True)))
     return ax
 
 
@@ -36,13 +48,13 @@ def profile_heatmap(z: pd.DataFrame, shown: pd.DataFrame, ax: Axes | None = None
 def coassociation_heatmap(shares: np.ndarray, labels: np.ndarray, ax: Axes | None = None) -> Axes:
     """`shares` is square, over rows sorted by their cluster in `labels`."""
     alt = "How often two rows share a cluster in the inputs; dark blocks on the diagonal are agreed clusters"
-    ax = axes(ax, alt, height=4.2, width=5.4)
+    ax = axes(ax, alt, height=4.0)
     image = ax.imshow(shares, cmap="Blues", vmin=0, vmax=1, interpolation="none")
     clusters, starts, sizes = np.unique(labels, return_index=True, return_counts=True)
     for start in starts[1:]:
         ax.axhline(start - 0.5, color=INK, linewidth=0.6)
         ax.axvline(start - 0.5, color=INK, linewidth=0.6)
-    roomy = sizes >= len(labels) / 40
+    roomy = sizes >= len(labels) / 18
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_ticks((starts + (sizes - 1) / 2)[roomy], clusters[roomy])
         axis.set_label_text("Rows, by consensus cluster")

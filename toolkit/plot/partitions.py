@@ -8,10 +8,10 @@ from matplotlib.colors import to_rgba
 from matplotlib.patches import Patch
 
 from toolkit.core.labels import contingency
-from toolkit.plot.style import COLOURS, INK, MUTED, axes, series_style, styled
+from toolkit.plot.style import COLOURS, INK, MUTED, axes, legend_below, series_style, shortened, styled
 
-_LEAVES = 36  # more than this cannot be labelled
-_HALF_BAR = 0.11  # of the step from one k to the next
+_LEAVES = 28  # more than this cannot be labelled
+_HALF_BAR = 0.17  # of the step from one k to the next
 _SPACE = 0.025  # between clusters, as a share of all rows
 _MAIN, _OTHER = to_rgba(COLOURS[4], 0.35), to_rgba(COLOURS[3], 0.85)
 _ALONG = np.linspace(0, 1, 24)
@@ -56,11 +56,11 @@ def dendrogram(
         for number in range(1, k + 1):
             x = place[max(node for node in place if cluster[node] == number)][0]
             box = {"boxstyle": "round,pad=0.2", "facecolor": "white", "edgecolor": _colour(number)}
-            ax.text(x, level, str(number), ha="center", va="center", size=8, bbox=box)
-        ax.legend(loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0)
+            ax.text(x, level, str(number), ha="center", va="center", bbox=box)
+        legend_below(ax)
     whole = first_drawn == n
     labels = [_name(names[leaf], rows[leaf]) if whole else f"{rows[leaf]:,.0f}" for leaf in leaves]
-    ax.set_xticks(range(len(leaves)), labels, rotation=90 if max(map(len, labels)) * len(labels) > 70 else 0, size=8)
+    ax.set_xticks(range(len(leaves)), labels, rotation=90 if max(map(len, labels)) * len(labels) > 44 else 0)
     ax.set(xlabel="Row" if whole else "Rows in each branch", ylabel="Height of merge")
     ax.set(xlim=(-0.7, len(leaves) - 0.3), ylim=(0, 1.04 * heights[-1] or 1))
     return ax
@@ -71,7 +71,7 @@ def _colour(cluster: int) -> str:
 
 
 def _name(label: object, rows: float) -> str:
-    text = str(label) if len(str(label)) <= 20 else f"{str(label)[:19]}…"
+    text = shortened(label, 20)
     return text if rows == 1 else f"{text} (×{rows:,.0f})"
 
 
@@ -90,8 +90,8 @@ def cluster_flow(partitions: pd.DataFrame, weights: np.ndarray, ax: Axes | None 
         tops = np.empty(len(sizes))
         tops[order] = np.cumsum(sizes[order] + _SPACE) - sizes[order] - _SPACE * (len(sizes) + 1) / 2
         ax.bar(x, sizes, 2 * _HALF_BAR, tops, color="white", edgecolor=INK, linewidth=0.8, zorder=2)
-        for code in np.flatnonzero(sizes >= 0.035):
-            ax.text(x, tops[code] + sizes[code] / 2, str(code + 1), ha="center", va="center_baseline", size=8)
+        for code in np.flatnonzero(sizes >= 0.04):
+            ax.text(x, tops[code] + sizes[code] / 2, str(code + 1), ha="center", va="center_baseline")
         if before is not None:
             _bands(ax, x, contingency(before[0], codes, shares), before[1], tops)
         before = codes, tops
@@ -102,7 +102,7 @@ def cluster_flow(partitions: pd.DataFrame, weights: np.ndarray, ax: Axes | None 
     ax.invert_yaxis()
     ax.spines["left"].set_visible(False)
     kinds = [Patch(color=_MAIN, label="From a cluster's main source"), Patch(color=_OTHER, label="From elsewhere")]
-    ax.legend(handles=kinds, loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0)
+    legend_below(ax, kinds)
     return ax
 
 
@@ -147,5 +147,5 @@ def silhouette_profile(widths: np.ndarray, clusters: np.ndarray, weights: np.nda
     ax.set_xlim(min(0, widths.min()) - 0.03, 1)
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
-    ax.legend(loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0)
+    legend_below(ax)
     return ax

@@ -1,8 +1,9 @@
 """The look that all figures share. Series differ by marker and line as well as colour, so they survive greyscale."""
 
-from collections.abc import Callable, Sequence
-from functools import wraps
-from textwrap import fill
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import cache, wraps
+from textwrap import wrap
 from typing import Any, ParamSpec, TypeVar
 
 import matplotlib as mpl
@@ -10,7 +11,10 @@ import matplotlib.pyplot as plt
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.font_manager import fontManager
+from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
+from matplotlib.ft2font import FT2Font
+from matplotlib.lines import Line2D
+from matplotlib.text import Text
 from matplotlib.transforms import offset_copy
 
 from toolkit.core.display import text_width
@@ -26,14 +30,10 @@ MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*", "<")
 LINES = ("-", "--", "-.", ":")
 SEQUENTIAL, DIVERGING = "cividis", "RdBu_r"
 WIDTH = 5.2  # inches. On a phone a figure this wide shows type of 9 points at 9 pixels, so none may be smaller.
+_KEY_WIDTH = 62  # characters
 _CHARACTER = 0.07  # inches, at 9 points
 
-# Matplotlib's own font has no Chinese, Japanese or Korean. These come with Linux, Windows and macOS.
-_EAST_ASIAN_FONTS = {
-    *("Noto Sans CJK JP", "Noto Sans CJK SC", "Noto Sans CJK TC", "WenQuanYi Zen Hei"),
-    *("Microsoft JhengHei", "Microsoft YaHei", "Yu Gothic", "Malgun Gothic"),
-    *("Arial Unicode MS", "PingFang HK", "PingFang SC", "Hiragino Sans"),
-}
+_FONT = "DejaVu Sans"  # matplotlib's own
 
 _RC: dict[Any, Any] = {
     "axes.axisbelow": True,
@@ -44,7 +44,7 @@ _RC: dict[Any, Any] = {
     "axes.titlelocation": "left",
     "axes.titlesize": 9.5,
     "axes.titleweight": "bold",
-    "font.family": ["DejaVu Sans", *sorted(_EAST_ASIAN_FONTS & {font.name for font in fontManager.ttflist})],
+    "font.family": [_FONT],
     "font.size": 9,
     "grid.color": "#E9ECEF",
     "legend.fontsize": 9,
@@ -68,7 +68,10 @@ def styled(draw: Callable[Arguments, Drawn]) -> Callable[Arguments, Drawn]:
         before = {key: mpl.rcParams[key] for key in _RC}
         mpl.rcParams.update(_RC)
         try:
-            return draw(*args, **kwargs)
+            drawn = draw(*args, **kwargs)
+            if isinstance(drawn, Artist) and (figure := drawn.get_figure(root=True)):
+                add_fonts(figure)
+            return drawn
         finally:
             mpl.rcParams.update(before)
 
@@ -100,7 +103,39 @@ def cluster_style(number: int) -> dict[str, Any]:
 def wrapped(text: object, width: int, lines: int = 3) -> str:
     """A label in lines of `width` Latin characters. A Chinese character counts as two, and may end a line."""
     padded = "".join(character.ljust(text_width(character), "\0") for character in str(text))
-    return fill(padded, width + width % 2, max_lines=lines, placeholder="…").replace("\0", "")
+    parts = [part.replace("\0", "") for part in wrap(padded, width)]
+    if len(parts) > lines:
+        parts[lines - 1 :] = [shortened(" ".join(parts[lines - 1 :]), width)]
+    return "\n".join(filter(None, parts))
+
+
+def shortened(text: object, width: int) -> str:
+    """A label on one line. A long one loses its middle, since names often differ only at their ends."""
+    start = end = str(text)
+    if text_width(start) <= width:
+        return start
+    while text_width(start) > 0.65 * width:
+        start = start[:-1]
+    while text_width(start + end) >= width:
+        end = end[1:]
+    return f"{start}…{end}"
+
+
+def line_count(label: str) -> int:
+    return label.count("\n") + 1
+
+
+def cluster_key(ax: Axes, titles: Mapping[int, str]) -> None:
+    """A legend that names each cluster beside its marker. Leave `key_height` inches for it."""
+    marks = [
+        Line2D([], [], linestyle="", markersize=6, label=wrapped(title, _KEY_WIDTH), **cluster_style(number))
+        for number, title in titles.items()
+    ]
+    legend_below(ax, marks)
+
+
+def key_height(titles: Iterable[str]) -> float:
+    return 0.1 + sum(0.05 + 0.15 * line_count(wrapped(title, _KEY_WIDTH)) for title in titles)
 
 
 def legend_below(ax: Axes, handles: Sequence[Artist] | None = None, **options: Any) -> None:
@@ -122,3 +157,44 @@ def legend_below(ax: Axes, handles: Sequence[Artist] | None = None, **options: A
     else:
         under_label = offset_copy(ax.transAxes, figure, y=-30, units="points")
         ax.legend(loc="upper center", bbox_to_anchor=(0.5, 0), bbox_transform=under_label, **options)
+
+
+def add_fonts(figure: Figure) -> None:
+    """Give the figure's text whichever installed fonts hold the characters that its own lacks, such as Chinese."""
+    texts = figure.findobj(Text)
+    foreign = {character for text in texts for character in text.get_text() if not character.isascii()}
+    if foreign and (fonts := _fonts_holding(frozenset(foreign))):
+        for text in texts:
+            text.set_fontfamily(list(dict.fromkeys([*text.get_fontfamily(), *fonts])))
+
+
+def pdf_font_type(figure: Figure) -> int:
+    """42, which journals ask for; but 3 if a font has PostScript outlines, which matplotlib mislabels under 42."""
+    families = {family for text in figure.findobj(Text) for family in text.get_fontfamily()}
+    return 42 if all(_is_truetype(get_font(findfont(FontProperties(family=[name])))) for name in families) else 3
+
+
+def _is_truetype(font: FT2Font) -> bool:
+    table = font.get_sfnt_table("maxp")
+    return table is not None and table["version"][0] == 1
+
+
+@cache
+def _fonts_holding(characters: frozenset[str]) -> list[str]:
+    def held(font: FT2Font) -> set[str]:
+        return {character for character in characters if font.get_char_index(ord(character))}
+
+    if not (lacking := characters - held(get_font(findfont(_FONT)))):
+        return []
+    holdings, truetype = {}, {}
+    for entry in sorted(fontManager.ttflist, key=lambda entry: ("Sans" not in entry.name, entry.name)):
+        # The last resort has a placeholder for every character.
+        if entry.name not in holdings and "LastResort" not in entry.name.replace(" ", ""):
+            with suppress(OSError):  # removed since matplotlib listed it
+                font = FT2Font(entry.fname)
+                holdings[entry.name], truetype[entry.name] = held(font), _is_truetype(font)
+    fonts = []
+    while lacking & holdings[best := max(holdings, key=lambda name: (len(lacking & holdings[name]), truetype[name]))]:
+        fonts.append(best)
+        lacking -= holdings[best]
+    return fonts

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from toolkit.core.parallel import alongside
 from toolkit.core.progress import Step, run_steps
 from toolkit.report.manifest import ASSIGNMENTS, LABELS, output_folder, write_text
-from toolkit.report.page.blocks import figure_of
+from toolkit.report.page.figures import figure_of
 from toolkit.report.paper import write_csv, write_paper
 from toolkit.report.paper_tables import paper_tables
 from toolkit.report.sections import clusters
@@ -63,7 +63,7 @@ def _for_print(drawn: Any, synthetic: bool) -> Figure:
     figure = figure_of(drawn)
     plt.close(figure)
     if synthetic:
-        figure.suptitle("Synthetic data", x=0.99, ha="right", fontsize=8)
+        figure.suptitle("Synthetic data", x=0.99, ha="right", fontsize=9)
     return figure
 
 

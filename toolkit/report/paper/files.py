@@ -1,13 +1,12 @@
 """Write a study's tables and figures in every format."""
 
-import warnings
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from toolkit.core.errors import InputError, listed
-from toolkit.report.page.blocks import figure_of, render
+from toolkit.report.page.figures import figure_of, render
 from toolkit.report.paper.delimited import write_csv
 from toolkit.report.paper.layout import PaperTable
 
@@ -53,10 +52,8 @@ def write_paper(
     write_workbook(tables, methods, paper / "tables.xlsx")
     write_word(tables, methods, paper / "tables.docx")
     write_latex(tables, methods, paper)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # the report, drawn in the same fonts, gives this warning
-        for name, figure in (figures or {}).items():
-            save_figure(figure, Path(folder, "figures", name))
+    for name, figure in (figures or {}).items():
+        save_figure(figure, Path(folder, "figures", name))
 
 
 def save_figure(figure: Any, stem: str | Path) -> None:
@@ -81,13 +78,15 @@ def save_figure(figure: Any, stem: str | Path) -> None:
     """
     import matplotlib as mpl
 
+    from toolkit.plot.style import pdf_font_type
+
     figure = figure_of(figure)
     Path(stem).parent.mkdir(parents=True, exist_ok=True)
 
     def save() -> None:
         figure.savefig(f"{stem}.png", dpi=300, metadata={"Software": None})
-        figure.savefig(f"{stem}.pdf", dpi=300, metadata={"CreationDate": None, "Creator": None})
+        with mpl.rc_context({"pdf.fonttype": pdf_font_type(figure)}):
+            figure.savefig(f"{stem}.pdf", dpi=300, metadata={"CreationDate": None, "Creator": None})
 
-    # Journals refuse the Type 3 fonts that matplotlib embeds by default.
-    with mpl.rc_context({"pdf.fonttype": 42, "savefig.bbox": "standard"}):
+    with mpl.rc_context({"savefig.bbox": "standard"}):
         render(figure, save)

@@ -1,3 +1,0 @@
-from toolkit.plot.partitions import dendrogram
-
-__all__ = ["dendrogram"]

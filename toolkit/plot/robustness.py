@@ -1,3 +1,0 @@
-from toolkit.plot.checks import robustness_plot
-
-__all__ = ["robustness_plot"]

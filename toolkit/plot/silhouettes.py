@@ -1,3 +1,0 @@
-from toolkit.plot.partitions import silhouette_profile
-
-__all__ = ["silhouette_profile"]
