@@ -64,7 +64,7 @@ def test_data_settings_and_code_are_all_in_the_key(tmp_path, frame, monkeypatch)
     cache(doubled, frame + 1e-12)
     cache(doubled, frame.rename(columns={"a": "b"}))
     cache(doubled, frame, times=3)
-    monkeypatch.setattr(cache_module, "_code_version", lambda: "edited")
+    monkeypatch.setattr(cache_module, "computing_code", lambda: "edited")
     cache(doubled, frame)
     assert len(calls) == 5
 

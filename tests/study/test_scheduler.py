@@ -7,6 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from distributed import Client, LocalCluster
 
+import toolkit as tk
+
 pytestmark = pytest.mark.xdist_group("run")
 
 
@@ -39,3 +41,18 @@ def test_a_scheduler_that_does_not_answer_is_named(small_market, boardlens, tmp_
         result = boardlens("run", small_market, "--out", tmp_path, "--scheduler", address)
     assert result.exit_code == 2
     assert f"No Dask scheduler answers at {address}" in result.output
+
+
+def test_a_cluster_without_workers_or_with_other_code_is_refused(monkeypatch):
+    monkeypatch.setattr("toolkit.core.parallel.CONNECT_SECONDS", 1)
+    with LocalCluster(n_workers=0, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        with pytest.raises(tk.InputError, match="has no worker"), tk.scheduler(cluster.scheduler_address):
+            pass
+        cluster.scale(1)
+        cluster.wait_for_workers(1)
+        monkeypatch.setattr("toolkit.core.versions.source_hash", lambda layers: "edited")
+        with (
+            pytest.raises(tk.InputError, match=r"boardlens source \w+ for edited"),
+            tk.scheduler(cluster.scheduler_address),
+        ):
+            pass

@@ -11,8 +11,9 @@ from joblib import Parallel, cpu_count, delayed, parallel_config
 from joblib.externals.loky import ProcessPoolExecutor
 from threadpoolctl import ThreadpoolController
 
-from toolkit.core.errors import InputError, check_count
+from toolkit.core.errors import InputError, check_count, listed
 from toolkit.core.progress import holding, tracked
+from toolkit.core.versions import computing_code
 
 Returned = TypeVar("Returned")
 
@@ -20,6 +21,7 @@ CONNECT_SECONDS = 10
 
 _workers: ContextVar[int] = ContextVar("workers", default=-1)
 _inside_task: ContextVar[bool] = ContextVar("inside_task", default=False)
+_expected_code: ContextVar[dict[str, str] | None] = ContextVar("expected_code", default=None)
 _blas_lock = Lock()
 _blas_limits: list[Any] = []  # one for each block that is open, in any thread; the first knows the user's own limits
 
@@ -70,8 +72,11 @@ def scheduler(address: str) -> Iterator[None]:
         raise InputError(
             f"No Dask scheduler answers at {address}. Check the address, and that it is running."
         ) from error
-    with client, parallel_config(backend="dask", client=client, wait_for_workers_timeout=60):
-        yield
+    with client:
+        _check_workers(client, address)
+        backend = parallel_config(backend="dask", client=client, wait_for_workers_timeout=60)
+        with backend, holding(_expected_code, computing_code()):
+            yield
 
 
 def run_tasks(function: Callable[..., Returned], tasks: Sequence[tuple[Any, ...]], label: str) -> list[Returned]:
@@ -85,7 +90,7 @@ def run_tasks(function: Callable[..., Returned], tasks: Sequence[tuple[Any, ...]
     with single_threaded_blas():
         pool = Parallel(_workers.get() if len(tasks) > 1 else 1, prefer="threads", return_as="generator")
         # Packed in a tuple, arrays travel with their task. Dask would send bare ones ahead, to die with a worker.
-        outcomes = pool(delayed(_run_task)(function, task) for task in tasks)
+        outcomes = pool(delayed(_run_task)(function, task, _expected_code.get()) for task in tasks)
         return list(tracked(outcomes, len(tasks), label))
 
 
@@ -134,7 +139,36 @@ def _blas() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _run_task(function: Callable[..., Returned], task: tuple[Any, ...]) -> Returned:
+def _check_workers(client: Any, address: str) -> None:
+    try:
+        client.wait_for_workers(1, timeout=CONNECT_SECONDS)
+    except TimeoutError:
+        raise InputError(f"The Dask scheduler at {address} has no worker. Start one: dask worker {address}") from None
+
+    def their_code() -> dict[str, str]:  # local, so that it travels whole to a worker that has no such function
+        try:
+            from toolkit.core.versions import computing_code
+        except ImportError:
+            return {}
+        return computing_code()
+
+    for worker, code in client.run(their_code).items():
+        _check_code(computing_code(), code, f"The Dask worker at {worker}")
+
+
+def _check_code(ours: dict[str, str], theirs: dict[str, str], worker: str) -> None:
+    if differences := [
+        f"{name} {theirs.get(name, 'missing')} for {ours[name]}" for name in ours if ours[name] != theirs.get(name)
+    ]:
+        has = listed(differences) if theirs else "no boardlens, or an older one"
+        raise InputError(
+            f"{worker} has {has}, so it could give other numbers. Install the same versions on every machine."
+        )
+
+
+def _run_task(function: Callable[..., Returned], task: tuple[Any, ...], code: dict[str, str] | None) -> Returned:
+    if code:  # a worker may join after the first check
+        _check_code(code, computing_code(), "A Dask worker")
     context = copy_context()
     context.run(_inside_task.set, True)
     with single_threaded_blas():  # for a worker on another machine, which the caller's limit does not reach

@@ -2,15 +2,14 @@
 
 import json
 import platform
-import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from hashlib import sha256
+from functools import partial
 from pathlib import Path
 
 from toolkit.core.errors import InputError, listed
-from toolkit.io.folders import staged_folder
-from toolkit.study.cache import library_versions
+from toolkit.core.versions import library_versions
+from toolkit.io.folders import file_hash, staged_folder
 from toolkit.study.settings import StudySettings
 
 FORMAT_VERSION = 1
@@ -28,16 +27,16 @@ def output_folder(
     table: str = ASSIGNMENTS,
 ) -> Iterator[Path]:
     """A staged folder that gets a manifest, and takes the place of an earlier run's files. Edits are kept aside."""
-    earlier, inputs = _earlier_files(out), list(inputs)
-    if earlier and table not in earlier:
-        raise InputError(f"{out} holds the output of another command, which this would replace. Choose another folder.")
-    _refuse_to_replace(out, [table, "report.html", _NAME], earlier, inputs)
-    # Only what an earlier run wrote and nobody has edited since may be cleared away.
-    untouched = [out / name for name in earlier if (out / name).is_file() and file_hash(out / name) == earlier[name]]
-    with staged_folder(out, outdated=untouched, inputs=inputs) as folder:
+    inputs = list(inputs)
+    with staged_folder(out, written=partial(_earlier_files, out), inputs=inputs) as folder:
+        if (earlier := _earlier_files(out)) and table not in earlier:
+            raise InputError(
+                f"{out} holds the output of another command, which this would replace. Choose another folder."
+            )
+        _refuse_to_replace(out, [table, "report.html", _NAME], inputs)
         yield folder
         names = [path.relative_to(folder).as_posix() for path in sorted(folder.rglob("*")) if path.is_file()]
-        _refuse_to_replace(out, names, earlier, inputs)
+        _refuse_to_replace(out, names, inputs)
         recorded = settings.model_dump(mode="json")
         # A path may name the user or their machine, and the folder is made to be passed on.
         recorded["data"] |= {role: Path(path).name for role in ("seats", "firms") if (path := recorded["data"][role])}
@@ -51,21 +50,14 @@ def output_folder(
             "files": {name: file_hash(folder / name) for name in names},
         }
         write_text(folder / _NAME, json.dumps(manifest, indent=2, ensure_ascii=False) + "\n")
-        for name in names:
-            if (edited := out / name).is_file() and edited not in untouched:
-                shutil.copy2(edited, (folder / name).with_stem(f"{edited.stem}-edited-{file_hash(edited)[:6]}"))
 
 
 def write_text(path: Path, text: str) -> None:
     path.write_text(text, encoding="utf-8", newline="\n")
 
 
-def file_hash(path: Path) -> str:
-    return sha256(path.read_bytes()).hexdigest()
-
-
-def _refuse_to_replace(out: Path, names: list[str], earlier: Mapping[str, str], inputs: list[Path]) -> None:
-    ours = {*earlier, _NAME} if earlier else set()
+def _refuse_to_replace(out: Path, names: list[str], inputs: list[Path]) -> None:
+    ours = _earlier_files(out)
     if foreign := [name for name in names if name not in ours and (out / name).exists()]:
         given = {path.resolve() for path in inputs}
         whose = "input" if any((out / name).resolve() in given for name in foreign) else "own"
@@ -78,6 +70,7 @@ def _earlier_files(out: Path) -> dict[str, str]:
     """The hash of each file that an earlier run wrote here."""
     with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
         written = json.loads((out / _NAME).read_text(encoding="utf-8"))["files"]
+        written |= {_NAME: file_hash(out / _NAME)}
         return {
             name: digest for name, digest in written.items() if (out / name).resolve().is_relative_to(out.resolve())
         }

@@ -4,22 +4,20 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
-from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any, TypeVar
 from uuid import uuid4
 
+import numpy as np
 from platformdirs import user_cache_path
 
 from toolkit.core.parallel import single_threaded_blas
+from toolkit.core.versions import WRITING, computing_code, library_versions, source_hash
 from toolkit.study.storage import DamagedEntryError, UnstorableError, dump, fingerprint, load
 
 Returned = TypeVar("Returned")
 
 MOST_BYTES = 2 * 1024**3
-_COMPUTING_LAYERS = ("core", "io", "terms", "boards", "measures", "cluster", "regression")
-_LIBRARIES = ("numpy", "scipy", "pandas", "numba", "scikit-learn", "statsmodels", "minisom", "pymetis", "mtkahypar")
 
 
 @dataclass(frozen=True)
@@ -33,17 +31,30 @@ class Cache:
             with single_threaded_blas():
                 return function(*args, **kwargs)
         entry = self.folder / f"{function.__name__}-{key[:40]}.npz"
-        with suppress(OSError, DamagedEntryError), entry.open("rb") as file:
-            stored_key, outcome = load(file)
-            if stored_key == key:
-                with suppress(OSError):
-                    os.utime(entry)
-                return outcome
+        if stored := _fetched(entry, key):
+            return stored[0]
         outcome = Cache(None)(function, *args, **kwargs)
-        # A full or read-only disk costs time on the next run, and must not end this one.
-        with suppress(OSError, UnstorableError):
-            _store(entry, (key, outcome))
+        _keep(entry, key, outcome)
         return outcome
+
+    def files(self, key: str | None, write: Callable[[Path], None], folder: Path) -> None:
+        """Fill an empty folder as `write` does, or with the files that it wrote before under the same `key`."""
+        if not self.folder or not key:
+            write(folder)
+            return
+        writers = [source_hash(), library_versions(WRITING)]
+        key = fingerprint([computing_code(), writers, key])
+        entry = self.folder / f"files-{key[:40]}.npz"
+        stored = _fetched(entry, key)
+        if stored and all((folder / name).resolve().is_relative_to(folder.resolve()) for name in stored[0]):
+            for name, content in stored[0].items():
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                content.tofile(folder / name)
+            return
+        write(folder)
+        paths = [path for path in sorted(folder.rglob("*")) if path.is_file()]
+        if sum(path.stat().st_size for path in paths) < MOST_BYTES / 8:
+            _keep(entry, key, {path.relative_to(folder).as_posix(): np.fromfile(path, np.uint8) for path in paths})
 
 
 def cache_at(place: bool | str | Path) -> Cache:
@@ -53,26 +64,27 @@ def cache_at(place: bool | str | Path) -> Cache:
     return Cache(None if place is False else Path(place))
 
 
-def library_versions() -> dict[str, str]:
-    versions = {}
-    for name in ("boardlens", *_LIBRARIES):
-        with suppress(PackageNotFoundError):
-            versions[name] = version(name)
-    return versions
-
-
 def _key(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> str | None:
     try:
-        return fingerprint([_code_version(), function.__module__, function.__qualname__, args, sorted(kwargs.items())])
+        return fingerprint([computing_code(), function.__module__, function.__qualname__, args, sorted(kwargs.items())])
     except UnstorableError:
         return None
 
 
-@cache
-def _code_version() -> str:
-    package = Path(__file__).parents[1]
-    sources = sorted(path for layer in _COMPUTING_LAYERS for path in (package / layer).rglob("*.py"))
-    return fingerprint([library_versions(), [path.read_text(encoding="utf-8") for path in sources]])
+def _fetched(entry: Path, key: str) -> tuple[Any] | None:
+    with suppress(OSError, DamagedEntryError), entry.open("rb") as file:
+        stored_key, value = load(file)
+        if stored_key == key:
+            with suppress(OSError):
+                os.utime(entry)
+            return (value,)
+    return None
+
+
+def _keep(entry: Path, key: str, value: Any) -> None:
+    # A full or read-only disk costs time on the next run, and must not end this one.
+    with suppress(OSError, UnstorableError):
+        _store(entry, (key, value))
 
 
 def _store(entry: Path, value: Any) -> None:

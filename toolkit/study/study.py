@@ -21,6 +21,7 @@ from toolkit.study.models import COUNTING, MODELS, UNITS, ModelName, Unit
 from toolkit.study.robustness import Robustness, robustness
 from toolkit.study.sample import Sample
 from toolkit.study.settings import StudySettings
+from toolkit.study.storage import UnstorableError, fingerprint
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -147,6 +148,18 @@ class Study(Result):
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         return self.main.plot_gaps(self.settings.headline.unit, ax) if self.has_regression else self.main.plot(ax)
+
+    @cached_property
+    def key(self) -> str | None:
+        """A fingerprint of the settings and the input data; None if the data holds values that have no plain form."""
+        try:
+            # A file's hash says all. A DataFrame's leaves out its types, such as the order of categories.
+            types = [(str(dtype), getattr(dtype, "categories", None)) for dtype in self.dataset.frame.dtypes]
+            return fingerprint(
+                [self.settings.model_dump_json(), self.quick, self.data.hashes, types, self.data.summary()]
+            )
+        except UnstorableError:
+            return None
 
     def check(self) -> None:
         """Refuse now whatever would stop a run later."""
