@@ -7,6 +7,7 @@ from sklearn.preprocessing import MinMaxScaler, RobustScaler
 
 import toolkit as tk
 from toolkit.measures.choice import prepare
+from toolkit.measures.standardise import rare_columns
 
 
 def test_scalings_agree_with_scipy_and_scikit_learn(numbers):
@@ -74,3 +75,52 @@ def test_prepare_scales_only_where_the_measure_needs_it(numbers, dummies):
     assert prepare(square, "precomputed").apply(square).equals(square)
     with pytest.raises(tk.InputError, match="jaccard does not suit"):
         prepare(numbers, "jaccard")
+
+
+def test_balanced_scaling_sets_two_values_two_apart(numbers):
+    table = numbers.assign(rare=[1] * 2 + [0] * 58, coded=[1, 2, 2] * 20)
+    scaled = tk.scale(table, "balanced")
+    assert scaled[list(numbers)].equals(tk.zscore(numbers))
+    assert_allclose(np.ptp(scaled[["rare", "coded"]], axis=0), 2)
+    assert rare_columns(table) == ["rare"]
+
+
+def test_rounding_is_no_interquartile_range():
+    assert tk.scale([0.3, 0.1 + 0.2] * 8 + [0.9, 0.1, 0.5, 0.7], "robust").max().item() == pytest.approx(3.53, abs=0.01)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, float])
+def test_single_precision_rounding_is_no_variation(numbers, dtype):
+    table = numbers.assign(flat=np.float32([1, 0.99999994] * 30).astype(dtype), code=[10_000_000, 10_000_001] * 30)
+    assert tk.fit_scaling(table).dropped == ("flat",)
+
+
+def test_a_panel_is_scaled_within_years_but_for_its_coarse_columns(numbers):
+    year = np.repeat([2001, 2002, 2003], 20)
+    table = numbers.mul(year - 2000, axis=0).assign(state=np.arange(60) % 7 == 0, stars=np.arange(60) // 13)
+    scaled = tk.scale(table, periods=year)
+    by_year = table[list(numbers)].groupby(year)
+    assert_allclose(
+        scaled[list(numbers)], (table[list(numbers)] - by_year.transform("mean")) / by_year.transform("std")
+    )
+    assert scaled[["state", "stars"]].equals(tk.zscore(table[["state", "stars"]]))
+    assert tk.scale(table, periods=year * 0).equals(tk.scale(table))
+    for_gower = prepare(table, "gower", periods=year).apply(table, year)
+    assert for_gower[list(numbers)].equals(scaled[list(numbers)])
+    assert for_gower["state"].equals(table["state"])
+    with pytest.raises(tk.InputError, match="no period 2004"):
+        tk.fit_scaling(table, periods=year).apply(table, year + 1)
+
+
+def test_a_year_of_one_firm_and_a_column_of_the_year_alone(numbers):
+    year = np.arange(60) // 6 + (np.arange(60) == 59)
+    scaling = tk.fit_scaling(numbers.assign(prices=1.1**year), periods=year)
+    assert scaling.dropped == ("prices",)
+    assert (scaling.apply(numbers, year).iloc[-1] == 0).all()
+
+
+@pytest.mark.parametrize("fit", [tk.linkage, tk.kmeans, lambda square, _: tk.ensemble(square)])
+def test_distances_are_not_taken_for_features(numbers, fit):
+    for square in (tk.distance(numbers), tk.distance(numbers).to_numpy(), tk.similarity(numbers, "cosine")):
+        with pytest.raises(tk.InputError, match='measure="precomputed"'):
+            fit(square, 2)

@@ -10,7 +10,6 @@ from toolkit.measures.catalogue import PRECOMPUTED
 from toolkit.measures.choice import as_measure
 from toolkit.measures.standardise import SCALINGS
 
-LINKAGES = ("single", "complete", "average")
 # Each input to the consensus is an algorithm and the criterion that picks its k.
 THESIS_INPUTS = ("ward:silhouette", "ward:c_index", "kmeans:silhouette", "kmeans:c_index", "mixture:bic")
 

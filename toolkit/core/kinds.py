@@ -9,6 +9,7 @@ ColumnKind: TypeAlias = Literal["numeric", "binary", "ordinal", "nominal", "othe
 
 NUMBER_KINDS: tuple[ColumnKind, ...] = ("numeric", "binary")
 CATEGORY_KINDS: tuple[ColumnKind, ...] = ("ordinal", "nominal")
+LONGEST_SCALE = 7  # values in the longest rating scale in common use
 
 
 def column_kind(column: pd.Series) -> ColumnKind:
@@ -38,7 +39,18 @@ def categories_of(column: pd.Series) -> pd.Index | None:
 
 def is_constant(values: np.ndarray, axis: int = 0) -> np.ndarray:
     """Allows for rounding: scaling would blow the gap between 0.1 + 0.2 and 0.3 up to a whole standard deviation."""
-    return np.ptp(values, axis=axis) <= 4 * np.finfo(float).eps * np.abs(values).max(axis=axis)
+    ends = np.array([values.min(axis=axis), values.max(axis=axis)], dtype=float)
+    with np.errstate(over="ignore"):
+        # Fractions that single precision holds exactly were stored in it, whatever their type is by now.
+        single = (ends.astype(np.float32) == ends).all(axis=0) & (ends != np.round(ends)).any(axis=0)
+    rounding = np.where(single, 2 * float(np.finfo(np.float32).eps), 4 * np.finfo(float).eps)
+    return np.asarray(ends[1] - ends[0] <= rounding * np.abs(ends).max(axis=0))
+
+
+def is_coarse(values: np.ndarray) -> bool:
+    """Whether a column of numbers is two-valued, or a rating scale: a few values, each of them repeated."""
+    distinct = len(pd.unique(values))
+    return distinct <= 2 or distinct <= min(LONGEST_SCALE, len(values) / 3)
 
 
 def tie_share(counts: np.ndarray) -> float:

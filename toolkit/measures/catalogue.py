@@ -24,6 +24,7 @@ class Definition:
     similarity: bool = False  # `compare` gives a similarity s, and the distance is 1 - s
     squared: bool = False  # the distance is a squared Euclidean one, so its root has exact coordinates
     scaled: bool = False  # columns should be put on one scale first
+    scales_itself: bool = False  # the columns' units do not matter to it
     options: tuple[str, ...] = ()
     aliases: tuple[str, ...] = ()
     coordinates: Callable[[Rows, Measure, ColumnOptions], Coordinates | None] | None = None
@@ -107,6 +108,7 @@ _DEFINITIONS = (
         NUMBERS,
         "The covariance S includes the gaps between clusters, so the direction that separates them shrinks.",
         formulas.euclidean,
+        scales_itself=True,
         coordinates=coordinates.whitened,
     ),
     Definition(
@@ -116,6 +118,7 @@ _DEFINITIONS = (
         "Clusters may lie along a component that was left out.",
         formulas.euclidean,
         options=("components", "component_weights"),
+        scales_itself=True,
         coordinates=coordinates.principal,
     ),
     Definition(
@@ -149,6 +152,7 @@ _DEFINITIONS = (
         "0 means as alike as chance only if the columns are independent and normal.",
         formulas.cattell,
         similarity=True,
+        scales_itself=True,
         coordinates=coordinates.z_unless_binary,
     ),
     Definition(
@@ -158,6 +162,7 @@ _DEFINITIONS = (
         "A mismatch counts as much as a whole range, so categories tend to outweigh numbers.",
         formulas.gower,
         options=("weights", "asymmetric"),
+        scales_itself=True,
         coordinates=coordinates.ranged,
         check=formulas.check_overlap,
     ),

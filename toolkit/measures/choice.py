@@ -1,6 +1,7 @@
 """Choosing a measure: its options, the data that it suits and the scaling that it needs."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -9,7 +10,7 @@ import pandas as pd
 
 from toolkit.core.errors import InputError, check_choice, listed
 from toolkit.core.kinds import CATEGORY_KINDS, NUMBER_KINDS, column_kind
-from toolkit.core.rows import Data, as_frame
+from toolkit.core.rows import Data, as_frame, paired
 from toolkit.measures.catalogue import ALIASES, BINARY, EITHER, MEASURES, MIXED, NUMBERS, PRECOMPUTED, Definition
 from toolkit.measures.columns import Form, fit_coding
 from toolkit.measures.options import Measure, column_options
@@ -90,15 +91,40 @@ def suitable_measures(data: Data) -> list[str]:
     return [name for name, each in MEASURES.items() if faults[each.suits] is None and _defined(frame, each)]
 
 
-def prepare(features: Data, measure: str | Measure = "euclidean", scaling: str = "zscore") -> Scaling:
+def prepare(
+    features: Data, measure: str | Measure = "euclidean", scaling: str = "zscore", periods: Any = None
+) -> Scaling:
     """The scaling to apply before `measure`: the one asked, or none if the measure needs raw values or has its own."""
     check_choice("scaling", scaling, SCALINGS)
-    name, frame = as_measure(measure).name, as_frame(features)
+    name, frame, periods = as_measure(measure).name, as_frame(features), paired(periods, features)
     if name == PRECOMPUTED:
         return Scaling("none", frame.columns, pd.Series(dtype=float), pd.Series(dtype=float), (), ())
-    fitted = fit_scaling(frame, scaling if MEASURES[name].scaled else "none")
-    suited_form(frame.drop(columns=list(fitted.dropped)), MEASURES[name])
+    refuse_distances(frame)
+    definition = MEASURES[name]
+    fitted = fit_scaling(frame, scaling if definition.scaled else "none", periods=periods)
+    if definition.scales_itself and periods is not None:
+        # Its own scale spans all the periods, and would leave their levels in.
+        within = fit_scaling(frame, scaling, periods=periods)
+        if within.by_period is not None:
+            columns = within.by_period.index.unique("column")
+            fitted = replace(within, centre=within.centre.loc[columns], spread=within.spread.loc[columns])
+    suited_form(frame.drop(columns=list(fitted.dropped)), definition)
     return fitted
+
+
+def refuse_distances(frame: pd.DataFrame) -> None:
+    """A square of distances or similarities is not a table of features, though it would pass for one."""
+    if len(frame) < 3 or len(frame) != frame.shape[1] or not frame.index.isin(frame.columns).all():
+        return
+    if not all(map(pd.api.types.is_numeric_dtype, frame.dtypes)) or not frame.index.is_unique:
+        return
+    square = frame[frame.index].to_numpy(dtype=float, na_value=np.nan)
+    hollow = np.allclose(np.diag(square), 0) or np.allclose(np.diag(square), 1)
+    if hollow and np.allclose(square, square.T) and not np.isin(square, (0, 1)).all():
+        raise InputError(
+            'The data is a symmetric square, as distances are. Pass measure="precomputed", with 1 minus any '
+            "similarities. If its columns really are features, give them other names than the rows have."
+        )
 
 
 def suited_form(frame: pd.DataFrame, definition: Definition) -> Form:

@@ -13,7 +13,7 @@ from toolkit.core.errors import InputError, check_count
 from toolkit.core.rows import Data, Rows, as_frame, numeric_frame, unique_rows
 from toolkit.measures import formulas
 from toolkit.measures.catalogue import MEASURES, PRECOMPUTED
-from toolkit.measures.choice import as_measure, suited_form
+from toolkit.measures.choice import as_measure, refuse_distances, suited_form
 from toolkit.measures.columns import Coding, fit_coding
 from toolkit.measures.coordinates import Coordinates, Projection, even_sample, fit_projection, stress_by_dimension
 from toolkit.measures.options import ColumnOptions, Measure, column_options
@@ -163,6 +163,7 @@ def measure_space(data: Data, measure: str | Measure = "euclidean") -> Space:
         rows, columns, first = matrix_rows(frame)
         selection = Coordinates(first, np.zeros(len(first)), np.ones(len(first)), rows.columns)
         return Space(chosen, rows, Coding("numbers", columns), column_options(chosen, frame, False), selection)
+    refuse_distances(frame)
     definition = MEASURES[chosen.name]
     coding = fit_coding(frame, suited_form(frame, definition))
     options = column_options(chosen, frame, coding.form == "mixed")

@@ -17,6 +17,7 @@ from toolkit.core.parallel import run_tasks
 from toolkit.core.results import Result
 from toolkit.core.rows import Data, as_frame
 from toolkit.core.streams import stream
+from toolkit.measures.choice import prepare
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -161,7 +162,14 @@ class NoiseBands(Result):
 
 
 def noise_bands(
-    features: Data, plan: Plan | None = None, *, groups: Any = None, shuffles: int = 19, starts: int = 10, seed: int = 0
+    features: Data,
+    plan: Plan | None = None,
+    *,
+    groups: Any = None,
+    periods: Any = None,
+    shuffles: int = 19,
+    starts: int = 10,
+    seed: int = 0,
 ) -> NoiseBands:
     """Cluster unscaled `features`, and `shuffles` copies with each column shuffled across groups, at a small effort."""
     check_count("shuffles", shuffles)
@@ -169,6 +177,8 @@ def noise_bands(
     if effort.precomputed:
         raise InputError("A distance matrix has no columns to shuffle. Give the features that it was made from.")
     frame = as_frame(features)
+    if periods is not None:
+        frame = prepare(features, effort.measure, effort.scaling, periods).apply(features, periods)
     units = unit_codes(features, groups)
     kept = at_most_units(units, stream(seed, "noise units"))
     tasks = [(frame[kept], units[kept], groups is not None, effort, seed, trial) for trial in range(shuffles + 1)]

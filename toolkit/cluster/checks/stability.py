@@ -111,11 +111,18 @@ def stability(
 
 
 def consensus_stability(
-    features: Data, found: Ensemble, *, groups: Any = None, resamples: int = 100, starts: int = 20, seed: int = 0
+    features: Data,
+    found: Ensemble,
+    *,
+    groups: Any = None,
+    periods: Any = None,
+    resamples: int = 100,
+    starts: int = 20,
+    seed: int = 0,
 ) -> Stability:
     """The same for a consensus of `features`: every input is refitted at its chosen k, and they are combined anew."""
     plan = replace(found.plan.lighter(starts), consensus_k=(found.consensus.asked,))
-    scaled, groups = found.scaling.apply(features), paired(groups, features)
+    scaled, groups = found.scaling.apply(features, periods), paired(groups, features)
     recluster = partial(_whole_ensemble, plan, found.chosen, seed)
     return _bootstrap(scaled, found.labels, recluster, groups, resamples, seed, square=plan.precomputed)
 

@@ -16,7 +16,7 @@ from toolkit.cluster.sweep import Sweep
 from toolkit.core.display import capitalised
 from toolkit.core.errors import InputError, check_choice, listed
 from toolkit.core.results import Result
-from toolkit.core.rows import Data, as_frame, paired
+from toolkit.core.rows import Data, paired
 from toolkit.io.limits import MAX_DISTINCT
 from toolkit.measures.choice import as_measure, prepare
 from toolkit.measures.standardise import Scaling
@@ -69,9 +69,9 @@ class Ensemble(Result):
     def labels(self) -> pd.Series:
         return self.consensus.labels
 
-    def place(self, new: Data) -> pd.Series:
+    def place(self, new: Data, periods: Any = None) -> pd.Series:
         """The consensus cluster of each new row, given in the same units as the features that were clustered."""
-        scaled = self.scaling.apply(new)
+        scaled = self.scaling.apply(new, periods)
         placed = {input_name(name): self.sweeps[algorithm_of(name)].place(scaled, k) for name, k in self.chosen.items()}
         return self.consensus.place(pd.DataFrame(placed))
 
@@ -111,12 +111,45 @@ class Ensemble(Result):
 
 
 def ensemble(
-    features: Data, plan: Plan | None = None, *, groups: Any = None, seed: int = 0, run: Runner = run_now
+    features: Data,
+    plan: Plan | None = None,
+    *,
+    groups: Any = None,
+    periods: Any = None,
+    seed: int = 0,
+    run: Runner = run_now,
 ) -> Ensemble:
-    """Cluster unscaled `features` with every algorithm of `plan`, and combine the solutions that its indices pick."""
-    plan, frame, groups = checked_plan(plan), as_frame(features), paired(groups, features)
-    scaling = prepare(frame, plan.measure, plan.scaling)
-    scaled = scaling.apply(frame)
+    """Scale the features, cluster them with each algorithm, and combine the solutions that the criteria pick.
+
+    Parameters
+    ----------
+    features : DataFrame or array
+        Not yet scaled.
+    plan : Plan, optional
+        The algorithms and their effort. By default, the thesis's.
+    groups : Series or array, optional
+        Each row's firm. The rows of a firm, of all periods, are one observation.
+    periods : Series or array, optional
+        Each row's year, to scale the features within years.
+    seed : int, default 0
+        For every random start.
+    run : callable, optional
+        Calls each long step as ``run(function, *args, **kwargs)``. A study passes its cache.
+
+    Returns
+    -------
+    Ensemble
+
+    Examples
+    --------
+    >>> import toolkit as tk
+    >>> plan = tk.Plan(k=[2, 3], restarts=5, inputs=["ward:silhouette", "kmeans:silhouette"])
+    >>> tk.ensemble({"size": [0, 1, 2, 10, 11]}, plan).labels.tolist()
+    [1, 1, 1, 2, 2]
+    """
+    plan, groups = checked_plan(plan), paired(groups, features)
+    scaling = prepare(features, plan.measure, plan.scaling, periods)
+    scaled = scaling.apply(features, periods)
     sweeps = {name: sweep(name, scaled, plan, groups=groups, seed=seed, run=run) for name in plan.algorithms}
     return _combined(plan, scaling, sweeps, groups, seed, run)
 
