@@ -142,6 +142,9 @@ def formatted(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def text_width(text: str) -> int:
+    """In Latin characters: a Chinese one is as wide as two."""
+    if text.isascii():
+        return len(text)
     return len(text) + sum(unicodedata.east_asian_width(character) in "WF" for character in text)
 
 

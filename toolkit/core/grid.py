@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ from toolkit.core.display import formatted, text_width
 GAP, WRAP_AT = 2, 34  # in characters: the space between columns, and the width at which a cell wraps
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ufffe\uffff]+")
+_TAIL = re.compile(r"(?<=\d)(\*+|\))$")
 _WORD = re.compile(r"[^\W\d_]{2}")
 
 
@@ -30,6 +32,12 @@ class Grid:
     rows: list[list[str]]
     stubs: int  # the leading columns, which label the rows
     words: list[bool]  # for each column, whether it is set to the left
+    foot: int = 0  # the closing rows, which a rule sets apart
+
+    @cached_property
+    def hanging(self) -> list[bool]:
+        """For each column, whether stars or brackets hang to the right of its numbers, so that the digits line up."""
+        return [not left and any(split_tail(row[j])[1] for row in self.rows) for j, left in enumerate(self.words)]
 
     def header(self) -> list[list[Span]]:
         """The rows of headings. Neighbours with the same heading share it, except in the last row."""
@@ -51,46 +59,67 @@ class Grid:
 
     def widths(self) -> list[int]:
         """The characters that each column needs, if its heading and any long text wrap."""
-        return [
-            min(WRAP_AT, max([1, *map(text_width, path[-1].split()), *(text_width(row[j]) for row in self.rows)]))
-            for j, path in enumerate(self.headings)
-        ]
+        widths = []
+        for j, (path, hangs) in enumerate(zip(self.headings, self.hanging, strict=True)):
+            cells = [f"{split_tail(row[j])[0]}***" if hangs else row[j] for row in self.rows]
+            widths.append(min(WRAP_AT, max(map(text_width, [" ", *path[-1].split(), *cells]))))
+        return widths
 
-    @property
+    @cached_property
     def width(self) -> int:
         return sum(width + GAP for width in self.widths())
 
     def columns(self, kept: Sequence[int]) -> "Grid":
-        rows = [[row[j] for j in kept] for row in self.rows]
-        return Grid([self.headings[j] for j in kept], rows, self.stubs, [self.words[j] for j in kept])
+        headings, words = [self.headings[j] for j in kept], [self.words[j] for j in kept]
+        return replace(self, headings=headings, rows=[[row[j] for j in kept] for row in self.rows], words=words)
 
-    def __html__(self) -> Markup:
-        """Words to the left and numbers to the right, scrolling where the screen is too narrow."""
+    def html(self, kind: str = "") -> Markup:
+        """Words to the left and numbers to the right, scrolling where the screen is too narrow.
+
+        A cell that is Markup goes in as it is. `kind` is a class of the stylesheet, for a table of such cells.
+        """
+        hanging = self.hanging
+
+        def cell(tag: str, text: str, column: int) -> str:
+            if self.words[column]:
+                return f'<{tag} class="{"text long" if text_width(text) > WRAP_AT else "text"}">{escape(text)}</{tag}>'
+            if hanging[column] and tag == "td":
+                return Markup("<td>{}<u>{}</u></td>").format(*split_tail(text))
+            return f"<{tag}>{escape(text)}</{tag}>"
+
         *upper, lowest = self.header()
         head = ["".join(f'<th colspan="{n}">{escape(text)}</th>' for text, _, n in spans) for spans in upper]
-        head.append("".join(self._cell("th", text, j) for text, j, _ in lowest))
+        head.append("".join(cell("th", text, j) for text, j, _ in lowest))
         body = [
-            "".join(self._cell("th" if j < self.stubs else "td", text, j) for j, text in enumerate(row))
+            "".join(cell("th" if j < self.stubs else "td", text, j) for j, text in enumerate(row))
             for row in self.body()
         ]
-        thead, tbody = ("\n".join(f"<tr>{row}</tr>" for row in part) for part in (head, body))
-        # tabindex lets the arrow keys scroll the table. Paper cannot scroll, so in print the type suits the width.
+        end = len(body) - self.foot
+        parts = "".join(
+            f"<{tag}>{''.join(f'<tr>{row}</tr>' for row in rows)}</{tag}>\n"
+            for tag, rows in (("thead", head), ("tbody", body[:end]), ("tbody", body[end:]))
+            if rows
+        )
+        # Paper cannot scroll, so in print the type suits the width. On a screen, tabindex lets the arrow keys scroll.
+        size = f"--columns:{len(self.headings) - self.stubs}" if kind else f"--characters:{self.width}"
+        classes = f"table {kind}".strip()
         return Markup(
-            f'<div class="table" role="group" aria-label="Table" tabindex="0" style="--characters:{self.width}">'
-            f"<table>\n<thead>{thead}</thead>\n<tbody>{tbody}</tbody></table></div>"
+            f'<div class="{classes}" role="group" aria-label="Table" tabindex="0" style="{size}">'
+            f"<table>{parts}</table></div>"
         )
 
-    def _cell(self, tag: str, text: str, column: int) -> str:
-        if not self.words[column]:
-            return f"<{tag}>{escape(text)}</{tag}>"
-        return f'<{tag} class="{"text long" if text_width(text) > WRAP_AT else "text"}">{escape(text)}</{tag}>'
+
+def split_tail(text: str) -> tuple[str, str]:
+    """A number, and the stars or the bracket after it."""
+    found = _TAIL.search(text)
+    return (text[: found.start()], found[0]) if found else (text, "")
 
 
 def table_html(table: pd.DataFrame | pd.Series) -> Markup:
     """An escaped HTML table. Unnamed row numbers are left out."""
     if isinstance(table, pd.Series):
         table = table.to_frame("value" if table.name is None else table.name)
-    return grid_of(table).__html__()
+    return grid_of(table).html()
 
 
 def grid_of(frame: pd.DataFrame) -> Grid:

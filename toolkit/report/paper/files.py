@@ -56,6 +56,17 @@ def write_paper(
         save_figure(figure, Path(folder, "figures", name))
 
 
+def write_table(table: PaperTable, folder: str | Path) -> None:
+    """Write one table as NAME.csv, NAME.xlsx, NAME.docx and NAME.tex."""
+    from toolkit.report.paper import latex, word, workbook
+
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    write_csv(table.frame, Path(folder, f"{table.name}.csv"))
+    workbook.write_workbook([table], "", Path(folder, f"{table.name}.xlsx"))
+    word.write_word([table], "", Path(folder, f"{table.name}.docx"))
+    latex.write_table(table, Path(folder, f"{table.name}.tex"))
+
+
 def save_figure(figure: Any, stem: str | Path) -> None:
     """Write a figure as PDF and as 300 dpi PNG. It stays open, and keeps this layout for any later drawing.
 

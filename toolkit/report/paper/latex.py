@@ -11,7 +11,7 @@ from textwrap import wrap
 from pylatexenc.latexencode import unicode_to_latex
 
 from toolkit.core.display import text_width
-from toolkit.core.grid import WRAP_AT, Grid, plain
+from toolkit.core.grid import WRAP_AT, Grid, plain, split_tail
 from toolkit.report.paper.layout import PaperTable, is_landscape, page_parts, paragraphs
 
 _LINES = {False: 50, True: 32}  # of a table on a portrait and on a landscape page, besides its caption and note
@@ -36,10 +36,7 @@ _SETTABLE = re.compile(
 
 def write_latex(tables: Sequence[PaperTable], methods: str, folder: Path) -> None:
     (folder / "latex").mkdir(exist_ok=True)
-    sources = {table.name: _table(table) for table in tables}
-    for name, source in sources.items():
-        advice = [_NEEDS] if source.isascii() else [_NEEDS, _OTHER_SCRIPTS]
-        _write(folder / "latex" / f"{name}.tex", [*advice, source])
+    sources = {table.name: write_table(table, folder / "latex" / f"{table.name}.tex") for table in tables}
     text = "\n\n".join(map(escape, paragraphs(methods)))
     foreign = sorted({ord(character) for character in "".join([text, *sources.values()]) if not character.isascii()})
     stand_ins = [rf"\DeclareUnicodeCharacter{{{code:04X}}}{{{{\tiny[{code:04X}]}}}}" for code in foreign]
@@ -55,13 +52,19 @@ def write_latex(tables: Sequence[PaperTable], methods: str, folder: Path) -> Non
             r"\setlength{\belowcaptionskip}{6pt}",
             *(other_scripts if foreign else []),
             r"\begin{document}",
-            r"\section*{Methods}",
-            text,
+            *([r"\section*{Methods}", text] if text else []),
             "",
             *(rf"\input{{latex/{name}.tex}}" for name in sources),
             r"\end{document}",
         ],
     )
+
+
+def write_table(table: PaperTable, path: Path) -> str:
+    """Write one table, for ``\\input``, and return its source."""
+    source = _table(table)
+    _write(path, [_NEEDS, source] if source.isascii() else [_NEEDS, _OTHER_SCRIPTS, source])
+    return source
 
 
 def escape(text: str) -> str:
@@ -114,21 +117,21 @@ def _table(table: PaperTable) -> str:
     return "\n".join(floats)
 
 
-def _pages(grid: Grid, lines: int) -> list[list[list[str]]]:
+def _pages(grid: Grid, lines: int) -> list[range]:
     """The rows of each page, about as many on each. A row with no label, such as errors, stays with the row above."""
     body = grid.body()
     heights = [max(ceil(text_width(cell) / WRAP_AT) for cell in [" ", *row]) for row in body]
     target = sum(heights) / max(1, ceil(sum(heights) / lines))
     starts, filled = [0], 0
     for i, height in enumerate(heights):
-        if filled >= (target if any(body[i][: grid.stubs or None]) else lines + 2):
+        if i <= len(body) - grid.foot and filled >= (target if any(body[i][: grid.stubs or None]) else lines + 2):
             starts.append(i)
             filled = 0
         filled += height
-    return [grid.body(start, stop) for start, stop in zip(starts, [*starts[1:], len(body)], strict=True)]
+    return list(map(range, starts, [*starts[1:], len(body)]))
 
 
-def _tabular(grid: Grid, rows: list[list[str]]) -> list[str]:
+def _tabular(grid: Grid, rows: range) -> list[str]:
     widths, sides = grid.widths(), ["l" if left else "r" for left in grid.words]
     wrapped = rf">{{\raggedright\arraybackslash}}p{{{WRAP_AT * 0.47:.0f}em}}"
     columns = "".join(wrapped if width == WRAP_AT else side for width, side in zip(widths, sides, strict=True))
@@ -140,8 +143,25 @@ def _tabular(grid: Grid, rows: list[list[str]]) -> list[str]:
             for text, j, n in spans
         ]
         lines.append(_row(cells) + "".join(rf" \cmidrule(lr){{{j + 1}-{j + n}}}" for text, j, n in spans if text))
-    lines += [_row([_stacked(text, widths[j] + 2, sides[j]) for text, j, _ in lowest]), r"\midrule"]
-    return [*lines, *(_row(list(map(escape, row))) for row in rows), r"\bottomrule", r"\end{tabular}%"]
+    hanging = grid.hanging
+    headings = [
+        rf"\multicolumn{{1}}{{c}}{{{_stacked(text, widths[j] + 2, 'c')}}}"
+        if hanging[j]
+        else _stacked(text, widths[j] + 2, sides[j])
+        for text, j, _ in lowest
+    ]
+    lines += [_row(headings), r"\midrule"]
+    for i, row in zip(rows, grid.body(rows.start, rows.stop), strict=True):
+        if i == len(grid.rows) - grid.foot and i > rows.start:
+            lines.append(r"\midrule")
+        lines.append(_row([_hung(cell) if hangs else escape(cell) for cell, hangs in zip(row, hanging, strict=True)]))
+    return [*lines, r"\bottomrule", r"\end{tabular}%"]
+
+
+def _hung(cell: str) -> str:
+    digits, tail = split_tail(cell)
+    tail = f"$^{{{tail}}}$" if "*" in tail else tail
+    return rf"{escape(digits)}\makebox[1.2em][l]{{{tail}}}" if cell else ""
 
 
 def _stacked(heading: str, width: int, side: str) -> str:

@@ -1,21 +1,24 @@
 """A table for a paper, and how it is cut to fit the page."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from math import ceil
 
 import pandas as pd
+from markupsafe import Markup
 
+from toolkit.core.display import formatted
 from toolkit.core.errors import InputError
 from toolkit.core.grid import GAP, WRAP_AT, Grid, grid_of, plain
+from toolkit.report.page.blocks import for_notebook
 
 FIXED_DATE = datetime(1980, 1, 1, tzinfo=UTC)  # for formats that insist on one; the earliest that a zip file can hold
 
 _PORTRAIT, _LANDSCAPE = 112, 190  # a page's width in characters
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class PaperTable:
     """A table with its title and note, ready for `write_paper`.
 
@@ -31,6 +34,10 @@ class PaperTable:
         Printed beneath it.
     shown : DataFrame, optional
         How LaTeX and Word set it, if not as `frame`: with errors under estimates, say.
+    behind : DataFrame, optional
+        The number behind each cell of `shown`. With it, Excel takes that layout too.
+    foot : int
+        How many closing rows of `shown`, such as counts, a rule sets apart.
 
     Examples
     --------
@@ -46,6 +53,8 @@ class PaperTable:
     frame: pd.DataFrame
     note: str = ""
     shown: pd.DataFrame | None = None
+    behind: pd.DataFrame | None = None
+    foot: int = 0
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[A-Za-z0-9][\w-]{0,30}", self.name, re.ASCII):
@@ -54,7 +63,17 @@ class PaperTable:
             )
 
     def grid(self) -> Grid:
-        return grid_of(self.frame if self.shown is None else self.shown)
+        return grid_of(self.frame) if self.shown is None else replace(grid_of(self.shown), foot=self.foot)
+
+    def __html__(self) -> Markup:
+        return Markup("<figure>{}<figcaption>{}</figcaption></figure>").format(self.grid().html(), self.note)
+
+    def _repr_html_(self) -> str:
+        return for_notebook(self.__html__())
+
+    def __repr__(self) -> str:
+        table = formatted(self.frame if self.shown is None else self.shown)
+        return f"{self.title}\n\n{table.to_string()}\n\n{self.note}".strip()
 
 
 def is_landscape(grid: Grid) -> bool:

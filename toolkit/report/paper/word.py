@@ -4,27 +4,34 @@ from collections.abc import Sequence
 from io import BytesIO
 from pathlib import Path
 from typing import Any
+from xml.sax.saxutils import escape
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 import docx
 from docx.enum.section import WD_ORIENT
 from docx.enum.style import WD_STYLE_TYPE
-from docx.enum.text import WD_ALIGN_PARAGRAPH
-from docx.oxml import OxmlElement
-from docx.oxml.ns import qn
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
 from docx.shared import Mm, Pt, RGBColor
 
-from toolkit.core.grid import GAP, Grid, plain
+from toolkit.core.grid import GAP, Grid, plain, split_tail
 from toolkit.report.paper.layout import FIXED_DATE, PaperTable, is_landscape, page_parts, paragraphs
 
 _SHORT_SIDE, _LONG_SIDE, _MARGIN = Mm(210), Mm(297), Mm(20)
 _CHARACTER = 0.53  # the width of a figure in Times, with a little to spare, as a share of the font's size
+_STAR, _BRACKET = 0.5, 0.333  # likewise
+_TWIP = Pt(1) / 20
 _ROWS_KEPT_TOGETHER = 24
+_PROPERTIES = (
+    '<w:tblPr><w:tblW w:w="0" w:type="auto"/><w:tblLayout w:type="fixed"/><w:tblCellMar>'
+    '<w:left w:w="60" w:type="dxa"/><w:right w:w="60" w:type="dxa"/></w:tblCellMar></w:tblPr>'
+)
 
 
 def write_word(tables: Sequence[PaperTable], methods: str, path: Path) -> None:
     document = _new_document()
-    document.add_paragraph("Methods", "Heading 1")
+    if methods:
+        document.add_paragraph("Methods", "Heading 1")
     for paragraph in paragraphs(methods):
         document.add_paragraph(paragraph)
     for number, table in enumerate(tables, 1):
@@ -73,56 +80,49 @@ def _set_page(section: Any, landscape: bool) -> None:
 def _add_table(document: Any, grid: Grid, room: int) -> None:
     size = min(9.5, int(2 * room / Pt(1) / (grid.width * _CHARACTER)) / 2)
     character = min(room / grid.width, 1.5 * Pt(size) * _CHARACTER)
-    table = document.add_table(0, len(grid.headings))
-    table.autofit = False
-    for column, width in zip(table.columns, grid.widths(), strict=True):
-        column.width = int((width + GAP) * character)
-    margins = _child(table._tbl.tblPr, "tblCellMar")
-    table._tbl.tblPr.find(qn("w:tblLayout")).addnext(margins)
-    for edge in ("left", "right"):
-        _child(margins, edge, w="60", type="dxa")
-    # Looking a style up by name for each cell would take most of the time.
+    widths = [int((width + GAP) * character / _TWIP) for width in grid.widths()]
+    sides, hanging = ["left" if left else "right" for left in grid.words], grid.hanging
+
+    def cell(text: str, columns: range, side: str, keep: bool, top: int, bottom: int, head: bool = False) -> str:
+        """`top` and `bottom` are rules, in eighths of a point."""
+        rules = "".join(
+            f'<w:{edge} w:val="single" w:sz="{weight}" w:color="000000"/>'
+            for edge, weight in (("top", top), ("bottom", bottom))
+            if weight
+        )
+        tail = split_tail(text)[1]
+        spare = 0 if head or not hanging[columns[0]] else _STAR * (3 - tail.count("*")) - _BRACKET * tail.count(")")
+        return (
+            f'<w:tc><w:tcPr><w:tcW w:w="{sum(widths[j] for j in columns)}" w:type="dxa"/>'
+            f'<w:gridSpan w:val="{len(columns)}"/><w:tcBorders>{rules}</w:tcBorders>'
+            f'<w:vAlign w:val="{"bottom" if head else "top"}"/></w:tcPr>'
+            f'<w:p><w:pPr><w:pStyle w:val="{style}"/><w:keepNext w:val="{int(keep)}"/>'
+            f'<w:ind w:right="{max(0, round(20 * size * spare))}"/><w:jc w:val="{side}"/></w:pPr>'
+            f'<w:r><w:rPr><w:sz w:val="{round(2 * size)}"/></w:rPr><w:t xml:space="preserve">{escape(text)}</w:t></w:r>'
+            "</w:p></w:tc>"
+        )
+
     style = document.styles["Table text"].style_id
-
-    def fill(cell: Any, text: str, align: WD_ALIGN_PARAGRAPH, keep: bool) -> None:
-        paragraph = cell.paragraphs[0]
-        paragraph._p.style = style
-        paragraph.alignment, paragraph.paragraph_format.keep_with_next = align, keep
-        paragraph.add_run(text).font.size = Pt(size)
-
-    sides = [WD_ALIGN_PARAGRAPH.LEFT if left else WD_ALIGN_PARAGRAPH.RIGHT for left in grid.words]
-    header, body = grid.header(), grid.body()
+    header, body, rows = grid.header(), grid.body(), []
     for level, spans in enumerate(header):
-        row, last = table.add_row(), level == len(header) - 1
-        _child(row._tr.get_or_add_trPr(), "tblHeader")
-        cells = row.cells
-        for text, j, columns in spans:
-            cell = cells[j].merge(cells[j + columns - 1]) if columns > 1 else cells[j]
-            fill(cell, text, sides[j] if last else WD_ALIGN_PARAGRAPH.CENTER, keep=True)
-            _rule(cell, top=8 if level == 0 else 0, bottom=4 if last or text else 0)
-            _child(cell._tc.get_or_add_tcPr(), "vAlign", val="bottom")
+        last, top = level == len(header) - 1, 8 if level == 0 else 0
+        cells = [
+            cell(text, range(j, j + n), sides[j] if last and not hanging[j] else "center", True, top, rule, head=True)
+            for text, j, n in spans
+            for rule in [4 if last or text else 0]
+        ]
+        rows.append(f"<w:tr><w:trPr><w:tblHeader/></w:trPr>{''.join(cells)}</w:tr>")
     for i, texts in enumerate(body):
-        row = table.add_row()
-        _child(row._tr.get_or_add_trPr(), "cantSplit")
-        # A short table stays on one page, and a row with no label, such as errors, stays under the row above.
-        keep = len(body) <= _ROWS_KEPT_TOGETHER or i == len(body) - 1 or not any(body[i + 1][: grid.stubs or None])
-        for cell, text, side in zip(row.cells, texts, sides, strict=True):
-            fill(cell, text, side, keep)
-            if i == len(body) - 1:
-                _rule(cell, top=0, bottom=8)
-
-
-def _rule(cell: Any, **eighths_of_a_point: int) -> None:
-    borders = _child(cell._tc.get_or_add_tcPr(), "tcBorders")
-    for side, weight in eighths_of_a_point.items():
-        if weight:
-            _child(borders, side, val="single", sz=str(weight), color="000000")
-
-
-def _child(parent: Any, tag: str, **attributes: str) -> Any:
-    element = OxmlElement(f"w:{tag}", {qn(f"w:{name}"): value for name, value in attributes.items()})
-    parent.append(element)
-    return element
+        below = len(body) - 1 - i
+        # A short table stays on one page, as do the closing rows; a row with no label stays under the row above.
+        keep = len(body) <= _ROWS_KEPT_TOGETHER or below <= grid.foot or not any(body[i + 1][: grid.stubs or None])
+        rule = 8 if below == 0 else 4 if below == grid.foot else 0
+        cells = [cell(text, range(j, j + 1), sides[j], keep, 0, rule) for j, text in enumerate(texts)]
+        rows.append(f"<w:tr><w:trPr><w:cantSplit/></w:trPr>{''.join(cells)}</w:tr>")
+    columns = "".join(f'<w:gridCol w:w="{width}"/>' for width in widths)
+    # Built cell by cell through python-docx, the tables of a study would take several times as long.
+    table = parse_xml(f"<w:tbl {nsdecls('w')}>{_PROPERTIES}<w:tblGrid>{columns}</w:tblGrid>{''.join(rows)}</w:tbl>")
+    document.element.body.sectPr.addprevious(table)
 
 
 def _save(document: Any, path: Path) -> None:

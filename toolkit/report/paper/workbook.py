@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from toolkit.core.display import text_width
-from toolkit.core.grid import grid_of, levels
+from toolkit.core.grid import grid_of, levels, split_tail
 from toolkit.report.paper.layout import FIXED_DATE, PaperTable, paragraphs
 
 _HEADER_ROW = 2
@@ -25,7 +24,8 @@ def write_workbook(tables: Sequence[PaperTable], methods: str, path: Path) -> No
     with Workbook(path, {"in_memory": True, "default_format_properties": font}) as book:
         book.set_properties({"created": FIXED_DATE})
         style = cache(lambda **properties: book.add_format({"valign": "top", **properties}))
-        _write_front(_sheet(book, "Methods and contents"), tables, methods, style)
+        if methods:
+            _write_front(_sheet(book, "Methods and contents"), tables, methods, style)
         for number, table in enumerate(tables, 1):
             _write_table(_sheet(book, table.name), number, table, style)
 
@@ -52,7 +52,7 @@ def _write_front(sheet: Any, tables: Sequence[PaperTable], methods: str, style: 
 
 
 def _write_table(sheet: Any, number: int, table: PaperTable, style: Any) -> None:
-    frame, grid = table.frame, grid_of(table.frame)
+    frame, grid = (table.frame, grid_of(table.frame)) if table.behind is None else (table.behind, table.grid())
     header, widths = grid.header(), [max(9, width + 3) for width in grid.widths()]
     first_row = _HEADER_ROW + len(header)
     sheet.write_string(0, 0, f"Table {number}. {table.title}", style(bold=True, font_size=13))
@@ -62,25 +62,27 @@ def _write_table(sheet: Any, number: int, table: PaperTable, style: Any) -> None
     for row, spans in enumerate(header, _HEADER_ROW):
         last = row == first_row - 1
         for text, j, columns in spans:
-            align = "center" if not last else "left" if grid.words[j] else "right"
+            align = "center" if not last or grid.hanging[j] else "left" if grid.words[j] else "right"
             rules = {"top": int(row == _HEADER_ROW), "bottom": int(last or bool(text))}
             look = style(bold=True, text_wrap=True, valign="bottom", align=align, **rules)
             if columns > 1:
                 sheet.merge_range(row, j, row, j + columns - 1, "", look)
             sheet.write_string(row, j, text, look)
     for i, (label, cells) in enumerate(zip(frame.index, frame.astype(object).to_numpy(), strict=True)):
-        rule = int(i == len(frame) - 1)
+        rule = int(len(frame) - 1 - i in (0, grid.foot))
         if any(text_width(text) > width for text, width in zip(grid.rows[i], widths, strict=True)):
             sheet.set_row(first_row + i, max(map(_height, grid.rows[i], widths)))
         for j, value in enumerate((*levels(label, frame.index)[: grid.stubs], *cells)):
             text, align = grid.rows[i][j], "left" if grid.words[j] else "right"
             if isinstance(value, Real) and not isinstance(value, bool | np.bool_) and _fits_a_cell(value):
-                look = style(num_format=_number_format(text), align=align, bottom=rule)
+                look = style(num_format=_number_format(text, grid.hanging[j]), align=align, bottom=rule)
                 sheet.write_number(first_row + i, j, value, look)
-            elif text == "" or (pd.api.types.is_scalar(value) and pd.isna(value)):
+            elif text in ("", "–"):
                 sheet.write_blank(first_row + i, j, None, style(bottom=rule))
             else:
-                sheet.write_string(first_row + i, j, text, style(align=align, text_wrap=True, bottom=rule))
+                sheet.write_string(
+                    first_row + i, j, text, style(align=align, text_wrap=True, bottom=rule, indent=int(grid.hanging[j]))
+                )
     sheet.freeze_panes(first_row, grid.stubs)
     sheet.repeat_rows(_HEADER_ROW, first_row - 1)
     if table.note:
@@ -96,12 +98,19 @@ def _fits_a_cell(value: Any) -> bool:
     return isfinite(value) and (isinstance(value, float | np.floating) or abs(value) < 10**15)
 
 
-def _number_format(text: str) -> str:
-    """Show a number as the report does."""
+def _number_format(text: str, hanging: bool) -> str:
+    """Show a number as the report does, with any stars or brackets."""
     if text.startswith("<"):
         return '[<0.001]"<0.001";0.000'
-    decimals = len(text.partition(".")[2])
-    return ("#,##0" if "," in text else "0") + ("." + "0" * decimals if decimals else "")
+    digits, tail = split_tail(text)
+    mantissa, exponent, _ = digits.partition("e")
+    decimals = len(mantissa.partition(".")[2])
+    body = ("#,##0" if "," in text else "0") + ("." + "0" * decimals if decimals else "") + ("E+00" if exponent else "")
+    if not hanging:
+        return body
+    # "_*" leaves the room of a star.
+    opening, closing = '"("' if tail == ")" else "", (f'"{tail}"' if tail else "") + "_*" * (3 - len(tail))
+    return f"{opening}{body}{closing};{opening}-{body}{closing}"
 
 
 def _height(text: str, width: int) -> int:
