@@ -93,7 +93,7 @@ def test_text_stays_text_in_every_part_of_a_page():
 
 def test_words_go_left_and_numbers_right():
     html = to_html(pd.DataFrame({"name": ["Acme"], "gap": [0.5], "shown": ["0.12***"]}))
-    assert '<td class="text">Acme</td><td>0.500</td><td>0.12***</td>' in html
+    assert '<td class="text">Acme</td><td>0.500</td><td>0.12<span>***</span></td>' in html
 
 
 @pytest.mark.parametrize(

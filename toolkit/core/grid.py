@@ -84,7 +84,7 @@ class Grid:
             if self.words[column]:
                 return f'<{tag} class="{"text long" if text_width(text) > WRAP_AT else "text"}">{escape(text)}</{tag}>'
             if hanging[column] and tag == "td":
-                return Markup("<td>{}<u>{}</u></td>").format(*split_tail(text))
+                return Markup("<td>{}<span>{}</span></td>").format(*split_tail(text))
             return f"<{tag}>{escape(text)}</{tag}>"
 
         *upper, lowest = self.header()
