@@ -137,7 +137,7 @@ def run(
 @click.option("--drop", multiple=True, metavar="COLUMN", help="Leave this column out; repeat it.")
 @click.option("--groups", metavar="COLUMN", help="Rows that share this column's value are one observation.")
 @click.option("--measure", metavar="NAME", help="By default euclidean, or gower if a column holds categories.")
-@click.option("--scaling", metavar="NAME", help="zscore by default; or range, robust or none.")
+@click.option("--scaling", metavar="NAME", help="zscore by default; or balanced, range, robust or none.")
 @click.option(
     "--input", "inputs", multiple=True, metavar="NAME", help="Combine these solutions, such as hdbscan or ward:c_index."
 )
@@ -163,16 +163,14 @@ def cluster(
 @main.command()
 @click.argument("study_file", type=_PATH, metavar="STUDY.toml")
 def check(study_file: Path) -> None:
-    """Read and audit a study's data, and fit nothing."""
+    """Audit a study's data, and refuse whatever a run would."""
     from toolkit.boards.load import check_report
     from toolkit.study.opening import open_study
 
     study = open_study(study_file)
     click.echo(check_report(study.boards))
-    try:
-        study.check()
-    except InputError as reason:
-        click.echo(f"\nThe data loads, but a run would be refused. {reason}")
+    study.check()
+    click.echo("\nThe study is ready to run.")
 
 
 @main.command()

@@ -177,7 +177,7 @@ def test_a_draft_explains_firm_values_typed_once(boardlens, market, tmp_path):
         ({"clustering": {"measure": "jaccard"}}, None, "jaccard does not suit"),
     ],
 )
-def test_a_run_is_refused_before_any_step_but_still_checks(
+def test_a_run_is_refused_before_any_step_and_by_check_too(
     boardlens, own_copy, edit, monkeypatch, tmp_path, tables, limit, words
 ):
     edit(own_copy, **tables)
@@ -185,7 +185,7 @@ def test_a_run_is_refused_before_any_step_but_still_checks(
         monkeypatch.setattr(*limit, 100)
     monkeypatch.setattr("toolkit.study.sample.Sample.fit", None)
     run, check = boardlens("run", own_copy, "--out", tmp_path / "out"), boardlens("check", own_copy)
-    assert (run.exit_code, check.exit_code) == (2, 0)
+    assert (run.exit_code, check.exit_code) == (2, 2)
     assert all(words in result.output and "seats.csv, sample 'all'" in result.output for result in (run, check))
 
 

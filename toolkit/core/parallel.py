@@ -79,6 +79,10 @@ def scheduler(address: str) -> Iterator[None]:
             yield
 
 
+def worker_count() -> int:
+    return cpu_count() if _workers.get() < 0 else _workers.get()
+
+
 def run_tasks(function: Callable[..., Returned], tasks: Sequence[tuple[Any, ...]], label: str) -> list[Returned]:
     """``[function(*task) for task in tasks]``, on threads or on the joblib backend that the caller has set up.
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import count
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -16,17 +16,20 @@ from toolkit.cluster.ensemble import Ensemble, ensemble, sweep
 from toolkit.cluster.profiles import Profiles, profiles
 from toolkit.cluster.sweep import Sweep
 from toolkit.cluster.tendency.result import Tendency, tendency
+from toolkit.core.kinds import holds_numbers
 from toolkit.core.labels import match_clusters
 from toolkit.core.results import Result
 from toolkit.measures.choice import prepare
 from toolkit.study.cache import Cache
-from toolkit.study.settings import StudySettings
+from toolkit.study.settings import MOST_K, StudySettings
 from toolkit.terms.term import parse_term, term_frame
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 Returned = TypeVar("Returned")
+
+RERUN_STARTS = 100  # for clustering other data, or by another measure
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,36 +50,50 @@ class Clustered(Result):
         """The firm of each row, or None where each row stands alone."""
         return self.dataset.firms if self.dataset.roles.firm else None
 
-    # Frames are handed out as fresh views, so that a reader who edits one does not change the study.
+    # Frames are handed out as copies, so that a reader who edits one does not change the study.
     @property
     def features(self) -> pd.DataFrame:
         """The clustering features of each row, transformed but not yet scaled."""
-        terms = self.settings.clustering.features
-        return self._once(("features",), lambda: term_frame(terms, self.dataset.frame)).copy(deep=False)
+        return self._features.copy()
 
     @property
     def scaled(self) -> pd.DataFrame:
         """The features as the algorithms see them: z-scores, unless the settings say otherwise."""
+        return self._scaled.copy()
+
+    @property
+    def is_panel(self) -> bool:
+        return self.dataset.roles.period is not None and self.once(("years",), self.dataset.periods.nunique) > 1
+
+    @property
+    def can_be_balanced(self) -> bool:
+        """Whether balanced scaling would differ from the study's own."""
         plan = self.settings.plan
-        scaling = partial(prepare, self.features, plan.measure, plan.scaling)
-        return self._once(("scaled",), lambda: scaling().apply(self.features)).copy(deep=False)
+        return self.once(("balances",), lambda: plan.scaling != "balanced" and _balances(self._features, plan.measure))
+
+    def rerun(self, starts: int = RERUN_STARTS, most_k: int = MOST_K, **clustering: Any) -> Self:
+        """The same rows under other clustering settings, at no more than that effort."""
+        plan = self.settings.plan.lighter(starts, most_k)
+        effort = {"restarts": plan.restarts, "max_k": max(plan.k), "permutations": plan.permutations}
+        key = "rerun", repr(effort | clustering)
+        return self.once(key, lambda: self.changed(clustering=effort | clustering))
 
     @cached_property
     def tendency(self) -> Tendency:
-        found = self.cache(tendency, self.scaled, measure=self.settings.plan.measure, **self._common)
+        found = self.cache(tendency, self._scaled, measure=self.settings.plan.measure, **self._common)
         return replace(found, columns=found.columns.map(self.settings.wording.title))
 
     def sweep(self, algorithm: str) -> Sweep:
         """One algorithm over the range of k: "ward", "kmeans", "mixture", "kmedoids" or a linkage's name."""
-        return self._once(
+        return self.once(
             ("sweep", algorithm),
-            lambda: sweep(algorithm, self.scaled, self.settings.plan, run=self.cache, **self._common),
+            lambda: sweep(algorithm, self._scaled, self.settings.plan, run=self.cache, **self._common),
         )
 
     @cached_property
     def ensemble(self) -> Ensemble:
         """The sweeps, the k that each index picks, and their consensus."""
-        found = ensemble(self.features, self.settings.plan, run=self.cache, **self._common)
+        found = ensemble(self._features, self.settings.plan, periods=self._periods, run=self.cache, **self._common)
         return found if self.reference is None else replace(found, consensus=self.reference._followed_by(found, self))
 
     def recombined(self, **changes: Any) -> Consensus:
@@ -87,11 +104,22 @@ class Clustered(Result):
         """The main consensus, or that of another method on the same inputs."""
         if method in (None, self.settings.consensus.method):
             return self.ensemble.consensus
-        return self._once(("consensus", method), lambda: self.recombined(consensus_method=method))
+        return self.once(("consensus", method), lambda: self.recombined(consensus_method=method))
 
     @property
     def labels(self) -> pd.Series:
         return self.ensemble.labels
+
+    @cached_property
+    def firm_labels(self) -> pd.Series:
+        """By firm, and in a panel by year too: the cluster of most of its rows."""
+        roles = self.dataset.roles
+        keys = [column for column in (roles.firm, roles.period) if column]
+        if not keys:
+            return self.labels
+        rows = self.dataset.frame[keys].assign(cluster=self.labels).value_counts(sort=False)
+        commonest = rows.sort_index().sort_values(ascending=False, kind="stable").index.to_frame(index=False)
+        return commonest.drop_duplicates(keys).set_index(keys)["cluster"].sort_index()
 
     @cached_property
     def profiles(self) -> Profiles:
@@ -99,24 +127,33 @@ class Clustered(Result):
 
     def describe(self, labels: pd.Series) -> Profiles:
         """Profiles and names for any labelling of these rows."""
-        columns = [parse_term(term, self.dataset.frame.columns).column for term in self.features.columns]
-        return profiles(self.features, labels, raw=self.dataset.frame[columns], wording=self.settings.wording)
+        columns = [parse_term(term, self.dataset.frame.columns).column for term in self._features.columns]
+        return profiles(self._features, labels, raw=self.dataset.frame[columns], wording=self.settings.wording)
 
     @cached_property
     def noise(self) -> NoiseBands:
         shuffles = self.settings.checks.shuffles
-        return self.cache(noise_bands, self.features, self.settings.plan, shuffles=shuffles, **self._common)
+        return self.cache(
+            noise_bands, self._features, self.settings.plan, periods=self._periods, shuffles=shuffles, **self._common
+        )
 
     @cached_property
     def stability(self) -> Stability:
         resamples = self.settings.checks.resamples
-        return self.cache(consensus_stability, self.features, self.ensemble, resamples=resamples, **self._common)
+        return self.cache(
+            consensus_stability,
+            self._features,
+            self.ensemble,
+            periods=self._periods,
+            resamples=resamples,
+            **self._common,
+        )
 
     def labels_for(self, other: "Clustered") -> pd.Series:
-        """Our clusters on the rows of `other`: a row's own, or else its group's. Rows with neither are left out."""
+        """Our clusters on the rows of `other`: a row's own, or its firm's that year. Other rows are left out."""
         labels = self.labels.reindex(other.dataset.frame.index)
-        if self.groups is not None and other.groups is not None and labels.isna().any():
-            labels = labels.fillna(other.groups.map(self.labels.groupby(self.groups).first()))
+        if labels.isna().any():
+            labels = labels.fillna(other._firm_periods.map(self.labels.groupby(self._firm_periods).first()))
         return labels.dropna().astype(int)
 
     def numbers_for(self, labels: pd.Series, other: "Clustered") -> dict[int, int]:
@@ -139,6 +176,29 @@ class Clustered(Result):
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         return self.profiles.plot(ax)
 
+    @cached_property
+    def _features(self) -> pd.DataFrame:
+        return term_frame(self.settings.clustering.features, self.dataset.frame)
+
+    @cached_property
+    def _scaled(self) -> pd.DataFrame:
+        plan = self.settings.plan
+        return prepare(self._features, plan.measure, plan.scaling, self._periods).apply(self._features, self._periods)
+
+    @property
+    def _periods(self) -> pd.Series | None:
+        """The years within which features are scaled. Otherwise inflation would make clusters of eras."""
+        return self.dataset.periods if self.is_panel and self.settings.clustering.scale_within_years else None
+
+    @cached_property
+    def _firm_periods(self) -> pd.Series:
+        """A number for each row's firm, or in a panel its firm-year, which is the same in every sample."""
+        roles = self.dataset.roles
+        keys = [column for column in (roles.firm, roles.period) if column]
+        if not keys:
+            return self.dataset.frame.index.to_series()
+        return pd.util.hash_pandas_object(self.dataset.frame[keys], index=False)
+
     @property
     def _common(self) -> dict[str, Any]:
         return {"groups": self.groups, "seed": self.settings.seed}
@@ -146,7 +206,13 @@ class Clustered(Result):
     def _followed_by(self, found: Ensemble, other: "Clustered") -> Consensus:
         return found.consensus.renumbered(self.numbers_for(found.labels, other))
 
-    def _once(self, key: tuple[Any, ...], compute: Callable[[], Returned]) -> Returned:
+    def once(self, key: tuple[Any, ...], compute: Callable[[], Returned]) -> Returned:
+        """What `compute` gave the first time that this key was asked for."""
         if key not in self._done:
             self._done[key] = compute()
         return self._done[key]
+
+
+def _balances(features: pd.DataFrame, measure: Any) -> bool:
+    two_valued = any(holds_numbers(column) and column.nunique() == 2 for _, column in features.items())
+    return two_valued and prepare(features, measure, "balanced").method == "balanced"

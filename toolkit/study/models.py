@@ -9,7 +9,7 @@ ModelName = Literal["partial", "full"]
 
 @dataclass(frozen=True)
 class StudyModel:
-    holds: tuple[str, ...]  # the lists under [regression] that give its terms
+    holds: tuple[str, ...]  # the lists under [regression] that it takes
     predictors: str  # those terms in words, to follow "than"
     question: str
 
@@ -21,7 +21,7 @@ MODELS: dict[ModelName, StudyModel] = {
         "whether a kind of firm has busier directors than their own traits suggest",
     ),
     "full": StudyModel(
-        ("director", "firm", "controls"),
+        ("director", "firm", "controls", "absorb"),
         "their own and their firms' traits",
         "whether the firms' features, which it already holds one by one, add anything in combination",
     ),

@@ -12,17 +12,18 @@ from toolkit.core.display import counted, heading, number
 from toolkit.core.errors import InputError, listed
 from toolkit.core.labels import adjusted_rand
 from toolkit.core.results import Result
-from toolkit.measures.choice import suitable_measures
 from toolkit.regression.families import FAMILIES
 from toolkit.regression.gaps.compare import compare
 from toolkit.regression.gaps.statistic import LEVEL
+from toolkit.study.clustered import RERUN_STARTS
 from toolkit.study.sample import Sample
+from toolkit.study.views import changes_for, robustness_measures
 from toolkit.terms.term import Term, parse_term
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-STARTS = 100  # for the rows that cluster other data, or by another measure
+STARTS = RERUN_STARTS
 _BUSIEST = 0.01  # the share of directors
 _SKEWED = 2
 
@@ -107,15 +108,12 @@ def _variants(main: Sample, others: list[Sample]) -> Iterator[Variant]:
     def reclustered(choice: str, sample: Sample) -> Variant:
         return Variant(choice, sample, lambda: sample.labels, main)
 
-    def lighter(**clustering: Any) -> Sample:
-        return main.changed(clustering={"restarts": min(settings.clustering.restarts, STARTS), **clustering})
-
     yield reclustered("Another seed", main.changed(seed=settings.seed + 1))
     if logs := _other_logs(main):
-        yield reclustered(logs[0], lighter(features=logs[1]))
-    measure = "manhattan" if settings.clustering.measure == "euclidean" else "euclidean"
-    if measure in suitable_measures(main.features):
-        yield reclustered(f"{heading(measure)} distance", lighter(measure=measure, measure_options={}))
+        yield reclustered(logs[0], main.rerun(features=logs[1]))
+    for name in robustness_measures(main):
+        choice = "Balanced scaling" if name == "balanced" else f"{heading(name)} distance"
+        yield reclustered(choice, main.rerun(**changes_for(name)))
 
     inputs = settings.consensus.inputs
     for old, new, choice in ((":c_index", ":c_index_minimum", "minimum"), (":c_index_minimum", ":c_index", "knee")):
@@ -138,7 +136,7 @@ def _variants(main: Sample, others: list[Sample]) -> Iterator[Variant]:
     for other in others:
         labels = main.labels_for(other)
         if len(labels):
-            sample = other if len(labels) == len(other.seats) else _narrowed(other, labels.index)
+            sample = other if len(labels) == len(other.dataset.frame) else _narrowed(other, labels.index)
             yield Variant(f"One partition: {other.name}", sample, labels.copy, other)
 
     current = settings.regression.family, settings.regression.shift
@@ -149,9 +147,9 @@ def _variants(main: Sample, others: list[Sample]) -> Iterator[Variant]:
             yield Variant(choice, sample, lambda: main.labels, main)
 
     held = main.dataset.outcome
-    most = int(held.groupby(main.dataset.people).first().quantile(1 - _BUSIEST, interpolation="higher"))
+    most = int(held.groupby(main.dataset.people).max().quantile(1 - _BUSIEST, interpolation="higher"))
     if (held > most).any():
-        yield reclustered(f"Directors with up to {most} seats", _narrowed(lighter(), held <= most))
+        yield reclustered(f"Directors with up to {most} seats", _narrowed(main.rerun(), held <= most))
 
 
 def _narrowed(sample: Sample, rows: Any) -> Sample:
@@ -168,7 +166,7 @@ def _by_method(main: Sample, method: ConsensusMethod) -> pd.Series:
 
 def _other_logs(main: Sample) -> tuple[str, list[str]] | None:
     """The features with their logarithms undone; or, if none is logged, with the skewed ones logged."""
-    terms = [parse_term(text, main.seats.columns) for text in main.features.columns]
+    terms = [parse_term(text, main.dataset.frame.columns) for text in main.features.columns]
     if logged := [term for term in terms if term.transform in ("log", "log1p")]:
         return f"{_named(main, logged)} not logged", [term.column if term in logged else term.name for term in terms]
     numeric = main.features.select_dtypes("number")

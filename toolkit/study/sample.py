@@ -46,22 +46,24 @@ class Sample(Clustered):
 
     @property
     def seats(self) -> pd.DataFrame:
-        return self.dataset.frame.copy(deep=False)
+        return self.dataset.frame.copy()
 
     @cached_property
     def director_weights(self) -> pd.Series:
-        """1 over the director's seats in this sample, so that each person counts once."""
-        return 1 / self.dataset.people.groupby(self.dataset.people).transform("size").rename(None)
+        """1 over the director's seats in this sample, so that each person counts once, or once a year."""
+        roles = self.dataset.roles
+        people = self.dataset.frame.groupby([column for column in (roles.person, roles.period) if column], sort=False)
+        return 1 / people[roles.firm].transform("size").rename(None)
 
     def fit(self, model: ModelName = "full", unit: Unit = "seat") -> CountFit:
         """The regression of directorships, with errors clustered by director and by firm."""
         check_choice("model", model, MODELS)
         check_choice("unit", unit, UNITS)
-        return self._once(("fit", model, unit), lambda: self.fitted(self.specification(model, unit)))
+        return self.once(("fit", model, unit), lambda: self.fitted(self.specification(model, unit)))
 
     def comparison(self, model: ModelName = "full", unit: Unit = "seat") -> Comparison:
         """Actual against predicted directorships in each cluster."""
-        return self._once(("comparison", model, unit), lambda: compare(self.fit(model, unit), self.labels))
+        return self.once(("comparison", model, unit), lambda: compare(self.fit(model, unit), self.labels))
 
     def gaps(self, model: ModelName = "full", unit: Unit = "seat") -> pd.DataFrame:
         """The main columns of that comparison, with the clusters under their names."""
@@ -70,9 +72,9 @@ class Sample(Clustered):
 
     def placebo(self, model: ModelName = "full", unit: Unit = "seat") -> Placebo:
         """How often that comparison finds a gap in this sample once it is shuffled to hold none."""
-        roles = self.seats[list(self.strata)] if self.strata else None
+        roles = self.dataset.frame[list(self.strata)] if self.strata else None
         options = {"roles": roles, "draws": self.settings.checks.placebo_draws, "seed": self.settings.seed}
-        return self._once(
+        return self.once(
             ("placebo", model, unit), lambda: self.cache(placebo, self.fit(model, unit), self.labels, **options)
         )
 
@@ -103,11 +105,44 @@ class Sample(Clustered):
             regression.shift,
             weights=None if unit == "seat" else _WEIGHT,
             error_groups=(str(roles.person), str(roles.firm)),
+            absorb=self._with_years(self.settings.absorbed(model)),
         )
+
+    def ladder(self, unit: Unit = "seat") -> dict[str, CountFit]:
+        """The fit of each specification that the study names under ``[ladder]``."""
+        base = self.specification("partial", unit)
+        return {
+            name: self.fitted(replace(base, terms=rung.terms, absorb=self._with_years(rung.absorb)))
+            for name, rung in self.settings.ladder.items()
+        }
+
+    @cached_property
+    def shares_by_year(self) -> pd.DataFrame:
+        """By year, the share of the firms that is in each cluster."""
+        labels = self.firm_labels
+        return pd.crosstab(labels.index.get_level_values(1), labels.to_numpy(), normalize="index").rename_axis(
+            index="year", columns="cluster"
+        )
+
+    @cached_property
+    def transitions(self) -> pd.DataFrame:
+        """Firms by their cluster in one year (rows) and in the next (columns), over those present in both."""
+        now = self.firm_labels
+        firms, years = (now.index.get_level_values(level) for level in range(2))
+        then = now.reindex(pd.MultiIndex.from_arrays([firms, years + 1])).to_numpy()
+        stays, clusters = ~pd.isna(then), sorted(now.unique())
+        counts = pd.crosstab(now.to_numpy()[stays], then[stays].astype(int))
+        return counts.reindex(index=clusters, columns=clusters, fill_value=0).rename_axis(index="from", columns="to")
 
     def fitted(self, specification: Specification) -> CountFit:
         """Any specification on these seats. Only the columns that it uses enter the cache's key."""
-        frame = self.seats.assign(**{_WEIGHT: self.director_weights}) if specification.weights else self.seats
-        used = [parse_term(piece, frame.columns).column for piece in specification.pieces(frame.columns)]
-        dataset = replace(self.dataset, frame=frame[list(dict.fromkeys([*self.dataset.roles.keys, *used]))])
-        return self.cache(fit_model, specification, dataset, labels=self.settings.labels)
+        frame = self.dataset.frame
+        columns = frame.columns.union([_WEIGHT])
+        used = [name for piece in specification.pieces(columns) for name in parse_term(piece, columns).columns]
+        frame = frame[[name for name in dict.fromkeys([*self.dataset.roles.keys, *used]) if name != _WEIGHT]]
+        if specification.weights:
+            frame = frame.assign(**{_WEIGHT: self.director_weights})
+        return self.cache(fit_model, specification, replace(self.dataset, frame=frame), labels=self.settings.labels)
+
+    def _with_years(self, effects: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys([str(self.dataset.roles.period), *effects])) if self.is_panel else effects

@@ -1,7 +1,7 @@
 """The study file: what it may hold, its defaults, and its errors in plain words."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
 from pydantic import (
     AfterValidator,
@@ -19,7 +19,8 @@ from toolkit.cluster.consensus import ConsensusMethod, KRule
 from toolkit.cluster.mixture.structures import structures_named
 from toolkit.cluster.plan import Plan
 from toolkit.cluster.profiles import Wording
-from toolkit.core.errors import InputError, suggestion
+from toolkit.core.errors import InputError, check_choice, suggestion
+from toolkit.measures.catalogue import MEASURES
 from toolkit.regression.families import Family
 from toolkit.study.models import MODELS, ModelName, Unit
 
@@ -59,6 +60,7 @@ class ClusteringSettings(_OverK):
     restarts: Count = _THESIS.restarts
     permutations: Count = _THESIS.permutations
     scaling: str = _THESIS.scaling
+    scale_within_years: StrictBool = True
     measure: str = _THESIS.measure
     measure_options: dict[str, Any] = {}
     covariance: str = _THESIS.covariance
@@ -75,8 +77,26 @@ class RegressionSettings(_Table):
     director: Terms = ()
     firm: Terms | None = None  # None takes the clustering features
     controls: Terms = ()
+    absorb: Terms = ()  # in the full model
     family: Family = "poisson"
     shift: Literal[0, 1] = 0
+
+
+class RungSettings(_Table):
+    """One named specification of the ladder."""
+
+    terms: Terms = ()
+    absorb: Terms = ()
+
+
+class ReportSettings(_Table):
+    measures: Terms | None = None  # None takes those of the usual ones that suit the features
+    busy: Annotated[StrictInt, Field(ge=2)] = 3  # seats, after Fich and Shivdasani's definition of a busy director
+
+
+class TableSettings(_Table):
+    stars: Annotated[tuple[Annotated[float, Field(gt=0, lt=1)], ...], Field(max_length=4)] = (0.05, 0.01, 0.001)
+    beneath: Literal["se", "z"] = "se"
 
 
 class HeadlineSettings(_Table):
@@ -100,12 +120,16 @@ class StudySettings(_Table):
     synthetic: StrictBool = False
     source: str = ""
     data: DataSettings = DataSettings.model_validate({})
-    samples: Annotated[dict[str, dict[str, Any]], Field(min_length=1)] | None = None  # None takes the thesis's
+    columns: dict[str, str] = {}
+    samples: Annotated[dict[str, dict[str, Any] | str], Field(min_length=1)] | None = None  # None takes the thesis's
     clustering: ClusteringSettings
     consensus: ConsensusSettings = ConsensusSettings()
     regression: RegressionSettings = RegressionSettings()
+    ladder: Annotated[dict[str, RungSettings], Field(max_length=12)] = {}
     headline: HeadlineSettings = HeadlineSettings()
     checks: CheckSettings = CheckSettings()
+    report: ReportSettings = ReportSettings()
+    tables: TableSettings = TableSettings()
     labels: dict[str, str] = {}
     traits: dict[str, tuple[str, str]] = {}
 
@@ -132,9 +156,12 @@ class StudySettings(_Table):
         return Wording(self.labels, self.traits)
 
     def terms(self, model: ModelName) -> list[str]:
-        lists = (getattr(self.regression, name) for name in MODELS[model].holds)
+        lists = (getattr(self.regression, name) for name in MODELS[model].holds if name != "absorb")
         terms = (term for given in lists for term in (self.clustering.features if given is None else given))
         return list(dict.fromkeys(terms))
+
+    def absorbed(self, model: ModelName) -> tuple[str, ...]:
+        return self.regression.absorb if "absorb" in MODELS[model].holds else ()
 
     def changed(self, **changes: Any) -> "StudySettings":
         """A copy with some settings replaced: ``changed(seed=1, clustering={"restarts": 50})``."""
@@ -170,6 +197,8 @@ def _check_names(settings: StudySettings) -> None:
     """Names that the steps know better than this file does are checked now, and not minutes into a run."""
     if settings.clustering.measure == "precomputed":
         raise InputError("A study computes its own distances, so its measure cannot be 'precomputed'.")
+    for name in settings.report.measures or ():
+        check_choice("measure for [report]", name, ["balanced", *MEASURES])
     structures_named(settings.plan.covariance)
 
 
@@ -179,8 +208,11 @@ def _explained(problem: Mapping[str, Any]) -> str:
     if problem["type"] == "extra_forbidden":
         table: Any = StudySettings
         for part in tables:
-            annotation = table.model_fields[part].annotation
-            table = (get_args(annotation) or [annotation])[0]
+            if get_origin(table) is dict:  # the part is a name of the user's
+                table = get_args(table)[1]
+            else:
+                table = table.model_fields[part].annotation
+                table = table if get_origin(table) in (None, dict) else get_args(table)[0]
         return f"There is no setting {name!r}{where}. {suggestion(name, table.model_fields)}"
     if problem["type"] == "missing":  # the features are the only setting without a default
         return 'The features are missing. List them under [clustering], such as features = ["size", "age"].'

@@ -1,6 +1,6 @@
 """A whole study: its data, its samples and its checks."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -13,6 +13,7 @@ from toolkit.boards.load import Boards
 from toolkit.core.errors import InputError
 from toolkit.core.progress import Step, run_steps
 from toolkit.core.results import Result
+from toolkit.measures.standardise import rare_columns
 from toolkit.study.any_table import AnyTable
 from toolkit.study.cache import Cache
 from toolkit.study.feasible import check_sample
@@ -22,6 +23,7 @@ from toolkit.study.robustness import Robustness, robustness
 from toolkit.study.sample import Sample
 from toolkit.study.settings import StudySettings
 from toolkit.study.storage import UnstorableError, fingerprint
+from toolkit.study.views import MeasureView, measure_views
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -85,6 +87,27 @@ class Study(Result):
     def robustness(self) -> Robustness:
         return robustness(self.main, [sample for sample in self.samples.values() if sample is not self.main])
 
+    @property
+    def is_panel(self) -> bool:
+        return self.main.is_panel
+
+    @cached_property
+    def balanced(self) -> Sample | None:
+        """The main sample under balanced scaling, if a rare 0/1 feature could take over its clusters."""
+        main = self.main
+        return main.rerun(scaling="balanced") if main.can_be_balanced and rare_columns(main.features) else None
+
+    def views(self, sample: Sample | None = None) -> dict[str, MeasureView]:
+        """A sample, by default the main one, under each measure of the report's control. Its own comes first."""
+        return self._views(sample or self.main)[0]
+
+    def view_notes(self, sample: Sample | None = None) -> list[str]:
+        """Why any of those measures could not be used."""
+        return self._views(sample or self.main)[1]
+
+    def has_views(self, sample: Sample) -> bool:
+        return self._checked(sample, self.settings.report.measures != ())
+
     def has_noise(self, sample: Sample) -> bool:
         return self._checked(sample, self.settings.checks.shuffles)
 
@@ -111,7 +134,7 @@ class Study(Result):
         if isinstance(self.data, AnyTable):
             return self.data.labelled(self.main.labels, self.main.consensus().confidence)
         frames = [
-            sample.seats[self.dataset.roles.keys].assign(
+            sample.dataset.frame[self.dataset.roles.keys].assign(
                 cluster=sample.labels,
                 confidence=sample.consensus().confidence,
                 directorships=sample.dataset.outcome,
@@ -128,6 +151,11 @@ class Study(Result):
     def comparisons(self) -> pd.DataFrame:
         tables = {(s.name, unit, model): s.comparison(model, unit).table for s, unit, model in self.tables()}
         return pd.concat(tables, names=["sample", "unit", "model", "cluster"]).reset_index()
+
+    def transitions(self) -> pd.DataFrame:
+        """In a panel, how many firms go from each cluster to each between two consecutive years."""
+        counts = {name: sample.transitions.stack() for name, sample in self.samples.items()}
+        return pd.concat(counts, names=["sample"]).reset_index(name="firms")
 
     @cached_property
     def answer(self) -> Answer:
@@ -162,16 +190,18 @@ class Study(Result):
             return None
 
     def check(self) -> None:
-        """Refuse now whatever would stop a run later."""
+        """Refuse now whatever would stop a run later. The regressions take only a moment, so they are fitted."""
         for sample in self.samples.values():
             check_sample(sample, self._place_of(sample))
+        for table in self.tables():
+            _converged(*table)
+        if self.has_regression:
+            self.main.ladder(self.settings.headline.unit)
 
-    def steps(self) -> list[Step]:
-        """All that a run computes. A cost is a step's rough share of the time."""
+    def steps(self, when_clustered: Callable[[Sample], None] | None = None) -> list[Step]:
+        """All that a run computes. `when_clustered` hears of each sample once its clusters are found and checked."""
         effort = 1 if self.quick else 10
-        # The regressions take a moment, so a fault in them shows before the long steps begin.
-        steps = [Step("Checking the study", 0.1, self.check)]
-        steps += [Step("Regressions", 0.1, partial(_converged, *table)) for table in self.tables()]
+        steps = [Step("Checking the study, and fitting its regressions", 1, self.check)]
         for name, sample in self.samples.items():
             steps += [
                 Step(f"Clustering: {name}", effort / 3, partial(sample.sweep, algorithm))
@@ -181,14 +211,25 @@ class Study(Result):
             later |= {"noise": "Checking the clusters"} if self.has_noise(sample) else {}
             later |= {"stability": "Checking the clusters"} if self.has_stability(sample) else {}
             steps += [Step(f"{title}: {name}", 1, partial(getattr, sample, step)) for step, title in later.items()]
+            if when_clustered:
+                steps.append(Step(steps[-1].name, 0.1, partial(when_clustered, sample)))
         steps += [
             Step("Placebos", effort / 15, partial(sample.placebo, model, unit))
             for sample, unit, model in self.tables()
             if self.has_placebos(sample)
         ]
+        steps += [
+            Step("Other measures", 2, partial(self.views, sample))
+            for sample in self.samples.values()
+            if self.has_views(sample)
+        ]
         if self.has_robustness:
             steps.append(Step("Other ways to run it", effort * 1.5, lambda: self.robustness))
         return steps
+
+    def _views(self, sample: Sample) -> tuple[dict[str, MeasureView], list[str]]:
+        thorough = sample is self.main and (self.has_robustness or self.balanced is not None)
+        return sample.once(("views",), lambda: measure_views(sample, thorough))
 
     def _place_of(self, sample: Sample) -> str:
         if isinstance(self.data, AnyTable):
