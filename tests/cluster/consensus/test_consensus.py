@@ -132,6 +132,7 @@ def test_k_is_left_open_when_the_inputs_split_evenly():
     simplest = tk.consensus(inputs, k=[3, 4], rule="simplest", groups=firms)
     assert simplest.k == 3
     assert "does not decide k" in simplest.summary()
+    assert simplest.k_finding.outcome == "not found"
 
 
 def test_partitioners_print_nothing_on_lopsided_inputs(capfd):
@@ -163,3 +164,44 @@ def test_rows_are_placed_when_an_input_labels_no_row_of_some_cluster():
     agreed = tk.consensus(inputs, k=3)
     assert agreed.place(inputs).equals(agreed.labels)
     assert agreed.place(pd.DataFrame({"b": [None, 2], "a": [1, None]})).tolist() == [1, 2]
+
+
+def nearly_agreeing(seed):
+    rng = np.random.default_rng(seed)
+    truth = rng.integers(3, size=600)
+    close = [np.where(rng.random(600) < 0.01, rng.integers(3, size=600), truth) for _ in range(4)]
+    return [*close, np.where(rng.random(600) < 0.4, rng.integers(3, size=600), truth)]
+
+
+def test_confidence_does_not_fall_when_too_many_clusters_are_asked():
+    reached_three = 0
+    for seed, k in product(range(4), range(3, 9)):
+        inputs = nearly_agreeing(seed)
+        agreed = tk.consensus(inputs, k=k)
+        assert (agreed.confidence[np.ptp(inputs, axis=0) == 0] == 1).all()
+        if agreed.k == 3 < k:
+            reached_three += 1
+            assert agreed.confidence.mean() == pytest.approx(tk.consensus(inputs, k=3).confidence.mean(), abs=0.005)
+    assert reached_three
+
+
+@pytest.mark.parametrize("method", METHODS)
+@given(seed=st.integers(0, 10_000), k=st.integers(1, 9))
+def test_confidence_is_a_share(method, seed, k):
+    confidence = tk.consensus(noisy_copies(seed, rows=20, missing=0.2)[0], k, method=method, restarts=1).confidence
+    assert ((confidence > 0) & (confidence <= 1)).all()
+
+
+def test_a_fixed_k_that_is_not_reached_is_a_finding():
+    inputs = [np.repeat([1, 2, 3], 5)] * 5
+    short = tk.consensus(inputs, k=8)
+    assert (short.k, short.shortfall.outcome) == (3, "found")
+    assert str(short.shortfall) == "The consensus was asked for 8 clusters, and only 3 won any rows."
+    assert tk.consensus(inputs, k=3).shortfall.outcome == "not found"
+    assert tk.consensus(inputs).shortfall.outcome == "not testable"
+
+
+def test_whether_the_data_decides_k_is_a_finding():
+    labels = np.repeat([1, 2, 3], 50)
+    assert tk.consensus([labels] * 3).k_finding.outcome == "found"
+    assert tk.consensus([labels] * 3, k=3).k_finding.outcome == "not testable"

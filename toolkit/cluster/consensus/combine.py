@@ -1,14 +1,16 @@
 """The consensus over a range of k, and the choice among them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import coo_array
 
 from toolkit.cluster.consensus import hypergraph
-from toolkit.cluster.consensus.graphs import CSPA_MOST_VERTICES, Candidate, cspa, mcla
-from toolkit.cluster.consensus.result import DECIDES_K, Consensus
+from toolkit.cluster.consensus.graphs import CSPA_MOST_VERTICES, Candidate, best_of, cspa, mcla
+from toolkit.cluster.consensus.refine import refined
+from toolkit.cluster.consensus.result import DECIDES_K, SHORT_OF_K, Consensus
 from toolkit.cluster.consensus.votes import Votes, labelling_frame, votes_of
 from toolkit.core.display import heading
 from toolkit.core.errors import InputError, KRange, check_choice, check_count, checked_k
@@ -82,10 +84,11 @@ def consensus(
     partitions, confidences = {}, {}
     for parts in checked_k(k):
         seeds = stream(seed, "consensus", parts).integers(2**31 - 1, size=restarts).tolist()
-        partition, association = _highest_anmi(votes, _candidates(method, votes, parts, seeds))
-        confidences[parts] = association[np.arange(len(partition)), partition] / association.sum(axis=1)
+        partition, confidences[parts] = (_best if method == "best" else _CUTS[method])(votes, parts, seeds)
         partitions[parts] = np.empty_like(partition)
-        partitions[parts][votes.inverse] = number_by_size(partition[votes.inverse])
+        partitions[parts][votes.appearance] = number_by_size(
+            partition[votes.appearance], votes.weights[votes.appearance]
+        )
 
     scores = _scores(votes, partitions, units)
     chosen = _highest(scores["anmi"])
@@ -136,30 +139,16 @@ def anmi(labelings: Any, labels: Any) -> float:
 
 def _obstacle(method: str, votes: Votes) -> str | None:
     if method == "hgpa" and not hypergraph.AVAILABLE:
-        return "HGPA needs the mtkahypar package, which is not installed and has no Windows build."
+        return "HGPA needs the mtkahypar package, which is not installed: pip install mtkahypar."
     if method == "cspa" and len(votes.weights) > CSPA_MOST_VERTICES:
         return f"CSPA takes up to {CSPA_MOST_VERTICES:,} combinations of labels; these have {len(votes.weights):,}."
     return None
 
 
-def _candidates(method: str, votes: Votes, k: int, seeds: Sequence[int]) -> Iterator[Candidate]:
-    if method != "best":
-        yield from _CUTS[method](votes, k, seeds)
-        return
-    from toolkit.cluster.consensus.refine import refined
-
-    starts = [
-        _highest_anmi(votes, cut(votes, k, seeds))[0] for name, cut in _CUTS.items() if not _obstacle(name, votes)
-    ]
+def _best(votes: Votes, k: int, seeds: Sequence[int]) -> Candidate:
+    starts = [cut(votes, k, seeds)[0] for name, cut in _CUTS.items() if not _obstacle(name, votes)]
     starts += [np.maximum(codes, 0) for codes in votes.codes.T if codes.max() + 1 == k]
-    for start in starts:
-        partition = refined(votes, start)
-        yield partition, votes.association(partition)
-
-
-def _highest_anmi(votes: Votes, candidates: Iterable[Candidate]) -> Candidate:
-    # Rounding lets the first of several equal partitions win, whatever the order of its sums.
-    return max(candidates, key=lambda candidate: round(votes.anmi(candidate[0]), 12))
+    return best_of(votes, np.array([refined(votes, start) for start in starts]))
 
 
 def _highest(anmis: pd.Series) -> int:
@@ -167,21 +156,20 @@ def _highest(anmis: pd.Series) -> int:
 
 
 def _scores(votes: Votes, partitions: dict[int, np.ndarray], units: np.ndarray) -> pd.DataFrame:
-    anmis = pd.Series({k: votes.anmi(partition) for k, partition in partitions.items()})
-    leading = votes.influence(partitions[_highest(anmis)])
-    rows = []
-    for k, partition in partitions.items():
-        error = np.linalg.norm(np.bincount(units, (leading - votes.influence(partition))[votes.inverse]))
-        sizes = np.bincount(partition, votes.weights)[1:]
-        rows.append(
-            {
-                "k_reached": len(sizes),
-                "anmi": anmis[k],
-                "within_noise": anmis.max() - anmis[k] <= max(_ERRORS_APART * error, _NEGLIGIBLE * anmis.max()),
-                "imbalance": sizes.max() / sizes.mean() - 1,
-            }
-        )
-    return pd.DataFrame(rows, index=pd.Index(list(partitions), name="k"))
+    anmis = np.array([votes.anmi(partition) for partition in partitions.values()])
+    errors = np.zeros(len(anmis))
+    if len(anmis) > 1:
+        influences = np.column_stack([votes.influence(partition) for partition in partitions.values()])
+        rows_by_unit = coo_array((np.ones(len(units)), (units, votes.inverse)))
+        errors = np.linalg.norm(rows_by_unit @ (influences[:, [anmis.round(12).argmax()]] - influences), axis=0)
+    sizes = [np.bincount(partition, votes.weights)[1:] for partition in partitions.values()]
+    scores = {
+        "k_reached": [len(each) for each in sizes],
+        "anmi": anmis,
+        "within_noise": anmis.max() - anmis <= np.maximum(_ERRORS_APART * errors, _NEGLIGIBLE * anmis.max()),
+        "imbalance": [each.max() / each.mean() - 1 for each in sizes],
+    }
+    return pd.DataFrame(scores, index=pd.Index(list(partitions), name="k"))
 
 
 def _k_finding(scores: pd.DataFrame, chosen: int, rule: KRule) -> Finding:
@@ -196,7 +184,7 @@ def _k_finding(scores: pd.DataFrame, chosen: int, rule: KRule) -> Finding:
 def _notes(method: str, votes: Votes, scores: pd.DataFrame, chosen: int, k_finding: Finding) -> Iterator[str]:
     reached = scores.loc[chosen, "k_reached"]
     if reached < chosen:
-        yield f"It was asked for {chosen} clusters, and only {reached} won any rows."
+        yield SHORT_OF_K.found.format(asked=chosen, k=reached)
     if k_finding.outcome == "not found":
         yield str(k_finding)
     if method in ("cspa", "hgpa"):

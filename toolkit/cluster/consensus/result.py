@@ -24,6 +24,12 @@ DECIDES_K = Claim(
     not_found="The data does not decide k: the ANMI with {close:list} clusters is the same within noise, and {taken}.",
     not_testable="No number of clusters but {k} was reached, so there is no other k to compare it with.",
 )
+SHORT_OF_K = Claim(
+    "shortfall",
+    found="The consensus was asked for {asked} clusters, and only {k} won any rows.",
+    not_found="The consensus has the {k:count cluster} that it was asked for.",
+    not_testable="No number of clusters was fixed; the consensus chose {k}.",
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,6 +50,8 @@ class Consensus(Result):
         By k asked: `k_reached`, `anmi`, whether that is `within_noise` of the highest, and the `imbalance` of sizes.
     k_finding : Finding
         Whether the data decides k: "not found" if another number of clusters is within noise.
+    shortfall : Finding
+        Whether a fixed k came back with fewer clusters; "not testable" if several were tried.
     method : str
         How the inputs were combined.
     inputs : DataFrame
@@ -83,6 +91,13 @@ class Consensus(Result):
     @property
     def k(self) -> int:
         return int(self.scores.loc[self.asked, "k_reached"])
+
+    @property
+    def shortfall(self) -> Finding:
+        figures = {"asked": self.asked, "k": self.k}
+        if len(self.scores) > 1:
+            return Finding(SHORT_OF_K, "not testable", figures)
+        return Finding(SHORT_OF_K, "found" if self.k < self.asked else "not found", figures)
 
     @property
     def anmi(self) -> float:

@@ -6,10 +6,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import entr
 
 from toolkit.core.errors import InputError, listed
-from toolkit.core.labels import number_by_size, table_nmi
+from toolkit.core.labels import number_by_size
 from toolkit.core.rows import as_frame, unique_rows
+
+_CELLS_AT_ONCE = 2_000_000  # partitions x vertices x clusters
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,10 +24,11 @@ class Votes:
     incidence: np.ndarray  # (vertices, hyperedges) 0/1
     bounds: np.ndarray  # (inputs + 1,) where each input's hyperedges start
     inverse: np.ndarray  # (rows,) the vertex of each row
+    appearance: np.ndarray  # (vertices,) in the order of their first rows
 
-    def overlaps(self, partition: np.ndarray) -> np.ndarray:
-        """(clusters, hyperedges): the rows that each cluster of `partition` shares with each hyperedge."""
-        members = partition == np.arange(partition.max() + 1)[:, None]
+    def overlaps(self, partitions: np.ndarray, k: int | None = None) -> np.ndarray:
+        """(..., clusters, hyperedges): the rows that each cluster of (..., vertices) `partitions` shares with each."""
+        members = partitions[..., None, :] == np.arange(k or partitions.max() + 1)[:, None]
         return (members * self.weights) @ self.incidence
 
     def tables(self, partition: np.ndarray) -> list[np.ndarray]:
@@ -32,9 +36,16 @@ class Votes:
         overlaps = self.overlaps(partition)
         return [overlaps[:, start:stop] for start, stop in pairwise(self.bounds)]
 
-    def anmi(self, partition: np.ndarray) -> float:
-        tables = self.tables(partition)
-        return float(np.average([table_nmi(table) for table in tables], weights=[table.sum() for table in tables]))
+    def anmi(self, partitions: np.ndarray) -> np.ndarray:
+        """The ANMI of each of (..., vertices) `partitions`."""
+        rows, agreement = self._agreement(self.overlaps(partitions))[:2]
+        return agreement @ rows / rows.sum()
+
+    def highest_anmi(self, partitions: np.ndarray) -> int:
+        """The first of (candidates, vertices) `partitions` with the highest ANMI, whatever the order of its sums."""
+        step = max(1, _CELLS_AT_ONCE // (len(self.weights) * (partitions.max() + 1)))
+        scores = [self.anmi(partitions[first : first + step]) for first in range(0, len(partitions), step)]
+        return int(np.concatenate(scores).round(12).argmax())
 
     def association(self, partition: np.ndarray) -> np.ndarray:
         """(vertices, clusters): how often, on average, a vertex shares an input's cluster with a cluster's rows."""
@@ -43,19 +54,32 @@ class Votes:
 
     def influence(self, partition: np.ndarray) -> np.ndarray:
         """(vertices,): the change in ANMI for one more row at each vertex, from which standard errors follow."""
-        influence, score = np.zeros(len(self.weights)), self.anmi(partition)
-        for codes, table in zip(self.codes.T, self.tables(partition), strict=True):
-            seen, agreement = codes >= 0, table_nmi(table)
-            influence[seen] += agreement - score
-            if min(np.count_nonzero(table.sum(axis=0)), np.count_nonzero(table.sum(axis=1))) < 2:
-                continue
-            ours, theirs, shares = partition[seen], codes[seen], table / table.sum()
-            surprise = -np.log([shares.sum(axis=1)[ours], shares.sum(axis=0)[theirs], shares[ours, theirs]])
-            entropy = np.average(surprise, axis=1, weights=self.weights[seen])
-            first, second, joint = surprise - entropy[:, None]
-            influence[seen] += (first + second - joint) / np.sqrt(entropy[0] * entropy[1])
-            influence[seen] -= agreement / 2 * (first / entropy[0] + second / entropy[1])
-        return influence / (self.weights @ self.incidence).sum()
+        overlaps, starts = self.overlaps(partition), self.bounds[:-1]
+        rows, agreement, ours, theirs = self._agreement(overlaps)
+        seen, edges = self.codes >= 0, starts + np.maximum(self.codes, 0)
+        counts = (
+            np.add.reduceat(overlaps, starts, axis=1)[partition],
+            overlaps.sum(axis=0)[edges],
+            overlaps[partition[:, None], edges],
+        )
+        first, second, joint = (np.log(rows / np.maximum(count, 1)) for count in counts)  # (vertices, inputs)
+        varied = ours * theirs > 0
+        ours, theirs = np.where(varied, ours, 1), np.where(varied, theirs, 1)
+        slope = (first + second - joint) / np.sqrt(ours * theirs) - agreement / 2 * (first / ours + second / theirs)
+        change = agreement - agreement @ rows / rows.sum() + np.where(varied, slope, 0)
+        return np.where(seen, change, 0).sum(axis=1) / rows.sum()
+
+    def _agreement(self, overlaps: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """By input: the rows that it labels, and on those the NMI, the partition's entropy and the input's."""
+        starts, sizes = self.bounds[:-1], self.weights @ self.incidence
+        rows = np.add.reduceat(sizes, starts)
+        rows_by_edge = np.repeat(rows, np.diff(self.bounds))
+        ours = entr(np.add.reduceat(overlaps, starts, axis=-1) / rows).sum(axis=-2)
+        theirs = np.add.reduceat(entr(sizes / rows_by_edge), starts)
+        joint = np.add.reduceat(entr(overlaps / rows_by_edge).sum(axis=-2), starts, axis=-1)
+        scale = np.sqrt(ours * theirs)
+        agreement = np.divide(ours + theirs - joint, scale, out=(ours == theirs).astype(float), where=scale > 0)
+        return rows, agreement.clip(0, 1), ours, theirs
 
 
 def labelling_frame(labelings: Any) -> pd.DataFrame:
@@ -66,28 +90,34 @@ def labelling_frame(labelings: Any) -> pd.DataFrame:
         names = labelings.columns.to_flat_index()
         labelings = labelings.set_axis(range(1, len(names) + 1) if names.has_duplicates else names, axis=1)
     frame = as_frame(labelings)
-    if len(unused := frame.columns[frame.isna().all()]):
+    missing = frame.isna().to_numpy()
+    if len(unused := frame.columns[missing.all(axis=0)]):
         raise InputError(f"Input {listed(map(repr, unused))} labels no row. Leave it out.")
-    if len(unlabelled := frame.index[frame.isna().all(axis=1)]):
+    if len(unlabelled := frame.index[missing.all(axis=1)]):
         raise InputError(f"No input labels row {listed(unlabelled)}, so there is nothing to agree on. Drop those rows.")
     return frame
 
 
 def votes_of(frame: pd.DataFrame) -> Votes:
     """The hypergraph in a canonical form, which the order and names of the inputs and of their labels do not touch."""
-    inputs = sorted((_canonical(frame[name]) for name in frame.columns), key=_signature)
-    first, inverse = unique_rows(np.column_stack(inputs))
-    codes = np.column_stack([labels[first] for labels in inputs])
+    by_row = [pd.factorize(labels)[0] for _, labels in frame.items()]
+    combination = np.zeros(len(frame), np.int64)
+    for codes in by_row:
+        combination = pd.factorize(combination * (codes.max() + 2) + codes + 1)[0]
+    weights, example = np.bincount(combination).astype(float), np.empty(combination.max() + 1, np.intp)
+    example[combination] = np.arange(len(frame))
+    inputs = sorted(
+        (_canonical(codes[example], weights) for codes in by_row),
+        key=lambda codes: (np.bincount(codes + 1, weights).tolist(), codes.tobytes()),
+    )
+    order, vertex = unique_rows(np.column_stack(inputs))
+    codes = np.column_stack(inputs)[order]
     sizes = codes.max(axis=0) + 1
     incidence = np.hstack([labels[:, None] == np.arange(size) for labels, size in zip(codes.T, sizes, strict=True)])
-    return Votes(codes, np.bincount(inverse).astype(float), incidence.astype(float), np.r_[0, sizes.cumsum()], inverse)
+    return Votes(codes, weights[order], incidence.astype(float), np.r_[0, sizes.cumsum()], vertex[combination], vertex)
 
 
-def _canonical(labels: pd.Series) -> np.ndarray:
-    codes = pd.factorize(labels)[0]
-    codes[codes >= 0] = number_by_size(codes[codes >= 0]) - 1
+def _canonical(codes: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    seen = codes >= 0
+    codes[seen] = number_by_size(codes[seen], weights[seen]) - 1
     return codes
-
-
-def _signature(codes: np.ndarray) -> tuple[list[int], bytes]:
-    return np.bincount(codes + 1).tolist(), codes.tobytes()

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from toolkit.cluster.lanes import inner
 from toolkit.cluster.mixture.expectation import Scratch, expect
-from toolkit.cluster.mixture.lanes import inner
 from toolkit.cluster.mixture.maximisation import TOO_FEW_ROWS, ComponentForm, State, is_degenerate, maximise
 from toolkit.cluster.mixture.starts import begin
 from toolkit.cluster.mixture.structures import Constraint

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from toolkit.cluster.mixture.lanes import (
+from toolkit.cluster.lanes import (
     WIDTH,
     add_product,
     aligned_zeros,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from toolkit.cluster.mixture.lanes import inner
+from toolkit.cluster.lanes import inner
 from toolkit.cluster.mixture.structures import Constraint, constrain
 
 TOO_FEW_ROWS = -1.0

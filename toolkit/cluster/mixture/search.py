@@ -5,10 +5,10 @@ from itertools import groupby
 
 import numpy as np
 
+from toolkit.cluster.lanes import aligned_zeros
 from toolkit.cluster.mixture.columns import MixtureColumn, categorical, gaussian, in_classes, term_count, terms_of, tied
 from toolkit.cluster.mixture.em import EMOptions, Workspace, climb, converge
 from toolkit.cluster.mixture.expectation import padded_table, scratch_for
-from toolkit.cluster.mixture.lanes import aligned_zeros
 from toolkit.cluster.mixture.maximisation import ComponentForm, State, new_state
 from toolkit.cluster.mixture.starts import start_draws
 from toolkit.cluster.mixture.structures import Constraint, constraint_for, fewest_rows
@@ -203,6 +203,3 @@ def without_fatal_ties(tables: TermTables, rows: Rows, structure: str) -> TermTa
         )
         trial = term_tables(rows, columns, tables.equal_proportions)
     return trial
-
-
-pose = term_tables

@@ -9,8 +9,8 @@ ten is also hard: between long parallel clusters, a soft start is so near the on
 
 import numpy as np
 
+from toolkit.cluster.lanes import WIDTH, add_product, inner, load, smaller, spread, store, total
 from toolkit.cluster.mixture.expectation import Scratch, expect
-from toolkit.cluster.mixture.lanes import WIDTH, add_product, inner, load, smaller, spread, store, total
 from toolkit.cluster.mixture.maximisation import State
 from toolkit.core.streams import stream
 

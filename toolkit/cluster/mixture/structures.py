@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from toolkit.cluster.mixture.lanes import inner
+from toolkit.cluster.lanes import inner
 from toolkit.core.errors import InputError, check_choice
 
 STRUCTURES = ("EII", "VII", "EEI", "VEI", "EVI", "VVI", "EEE", "VEE", "EVE", "VVE", "EEV", "VEV", "EVV", "VVV")

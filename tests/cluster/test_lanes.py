@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numba import njit
 
-from toolkit.cluster.mixture.lanes import WIDTH, exp2, load, log2, store
+from toolkit.cluster.lanes import WIDTH, exp2, load, log2, store
 
 
 @njit

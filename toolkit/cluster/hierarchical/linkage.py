@@ -1,3 +1,0 @@
-from toolkit.cluster.hierarchical.hierarchy import linkage
-
-__all__ = ["linkage"]

@@ -1,3 +1,0 @@
-from toolkit.cluster.hierarchical.hierarchy import ward
-
-__all__ = ["ward"]
