@@ -2,13 +2,20 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: report test lint lab reports taiwan bench lock
+.PHONY: report test test-lowest lint lab reports taiwan bench lock
 
 report: $(READY)  ## the synthetic example study
 	$(BIN)/boardlens run --out output/example
 
 test: $(READY)
 	$(BIN)/pytest -n auto --dist loadgroup
+
+test-lowest: $(READY)  ## a quick study and the reader's tests, with every dependency at its lower bound
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .venv-lowest
+	$(BIN)/uv pip install --quiet --python .venv-lowest --resolution lowest-direct --editable . ipykernel==6.17.1
+	$(BIN)/uv pip install --quiet --python .venv-lowest pytest hypothesis openpyxl
+	.venv-lowest/bin/boardlens run --quick --no-cache --out output/lowest
+	.venv-lowest/bin/pytest -q tests/io
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -17,7 +24,7 @@ lint: $(READY)
 	$(BIN)/lint-imports
 
 lab: $(READY)
-	$(BIN)/jupyter lab --notebook-dir . --LabApp.default_url=/lab/tree/notebooks/01-overview.ipynb
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/jupyter lab --notebook-dir . --LabApp.default_url=/lab/tree/notebooks/01-overview.ipynb
 
 reports: $(READY)  ## the pages that are kept in the repository
 	$(BIN)/boardlens run data/example/study.toml --out output/example

@@ -5,12 +5,12 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11,<3.14
-  - ipywidgets>=8.1
+  - ipywidgets>=7.7.1
   - jupyterlab>=4.2
   - matplotlib-base>=3.10
-  - numba>=0.61
+  - numba>=0.60,<0.69
   - numpy>=2.0
-  - pandas>=3.0
+  - pandas>=2.2.2
   - pymetis>=2025.2  # has no wheel for Windows
   - scikit-learn>=1.6
   - scipy>=1.14

@@ -1,6 +1,7 @@
 from .boards.example.market import answer_key as answer_key
 from .boards.example.market import example_market as example_market
 from .boards.example.market import write_example as write_example
+from .boards.interlocks.network import interlocks as interlocks
 from .cluster.centroid.kmeans import kmeans as kmeans
 from .cluster.centroid.kmedoids import kmedoids as kmedoids
 from .cluster.checks.noise import noise_bands as noise_bands
