@@ -1,6 +1,6 @@
 """The firms of the synthetic market, drawn from planted types. Every figure here is invented."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -33,7 +33,6 @@ FIRM_TYPES = (
     FirmType("old family firms", 0.23, 1.0, (29, 5.5), (46, 6), (170, 0.6), 0.99, 0.01, 0.0, 0.15),
     FirmType("small founder-led family firms", 0.24, 0.9, (33, 5), (26, 4.5), (22, 0.55), 0.99, 0.99, 0.0, 0.2),
 )
-BUSY_TYPE = 0  # attracts directors who hold many seats
 _INDEX_TYPE = 1  # its firms are the index's members, which fixes its share
 # A market of one type has nothing to find: its features are independent, and about as spread as the whole market's.
 _ONLY_TYPE = FirmType("ordinary firms", 1.0, 1.0, (32, 10), (26, 8), (110, 1.3), 0.45, 0.5, 0.05, 0.3)
@@ -52,8 +51,16 @@ _INDUSTRIES = {
 }
 
 
-def planted_types(count: int) -> tuple[FirmType, ...]:
-    return FIRM_TYPES[:count] if count > 1 else (_ONLY_TYPE,)
+def planted_types(count: int, seed: int) -> tuple[tuple[FirmType, ...], int]:
+    """The types, and the position of the one that attracts directors who hold many seats."""
+    if count == 1:
+        return (_ONLY_TYPE,), 0
+    if seed == 0:
+        return FIRM_TYPES[:count], 0
+    rng = stream(seed, "example", "types")
+    planted = tuple(replace(each, share=each.share * rng.uniform(0.7, 1.4)) for each in FIRM_TYPES[:count])
+    # The full model marks out the index's members, so a gap there could not be tested.
+    return planted, int(rng.choice([each for each in range(count) if each != _INDEX_TYPE]))
 
 
 def draw_firms(count: int, planted: tuple[FirmType, ...], seed: int) -> tuple[pd.DataFrame, np.ndarray]:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from toolkit.boards.dataset import DIRECTOR, DIRECTORSHIPS, FIRM
-from toolkit.boards.example.firms import BUSY_TYPE, FIRM_TYPES, FIRMS, draw_firms, planted_types
-from toolkit.boards.example.seats import EFFECTS, draw_seats
+from toolkit.boards.example.firms import FIRM_TYPES, FIRMS, draw_firms, planted_types
+from toolkit.boards.example.seats import draw_seats
 from toolkit.boards.example.text import data_dictionary, key_text, study_file
 from toolkit.core.errors import InputError, check_count, listed
 from toolkit.core.results import Result
@@ -97,7 +97,7 @@ def example_market(seed: int = 0, *, types: int = len(FIRM_TYPES), firms: int = 
     Parameters
     ----------
     seed : int, default 0
-        The same seed gives the same market.
+        The same seed gives the same market. Another changes the types' sizes, the busy type and the effects.
     types : int, default 5
         The planted types of firm, from 1 to 5. With 1 there is nothing to find.
     firms : int, default 700
@@ -121,15 +121,16 @@ def example_market(seed: int = 0, *, types: int = len(FIRM_TYPES), firms: int = 
         raise InputError(f"types must be at most {len(FIRM_TYPES)}, not {types}.")
     if firms > _MOST_FIRMS:
         raise InputError(f"firms must be at most {_MOST_FIRMS:,}, which already takes about 2 GB of memory.")
-    planted = planted_types(types)
+    planted, busy = planted_types(types, seed)
     table, kind = draw_firms(firms, planted, seed)
+    seats, effects = draw_seats(table, kind, busy, seed)
     names = pd.Index([each.name for each in planted])
     return Market(
-        seats=draw_seats(table, kind, seed),
+        seats=seats,
         firms=table,
         types=pd.Series(names[kind], pd.Index(table[FIRM]), name="type"),
-        effects=pd.Series(EFFECTS, name="effect").rename_axis("term"),
-        busy_type=names[BUSY_TYPE] if types > 1 else None,
+        effects=effects,
+        busy_type=names[busy] if types > 1 else None,
         seed=int(seed),
     )
 
@@ -142,7 +143,7 @@ def write_example(folder: str | Path, seed: int = 0, *, types: int = len(FIRM_TY
     folder : str or Path
         Made if need be. A file of one of those names that holds anything else is never overwritten.
     seed : int, default 0
-        The same seed gives the same market.
+        The same seed gives the same market. Another changes the types' sizes, the busy type and the effects.
     types : int, default 5
         The planted types of firm, from 1 to 5. With 1 there is nothing to find.
     firms : int, default 700

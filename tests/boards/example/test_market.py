@@ -12,7 +12,7 @@ from toolkit.cluster.ensemble import ensemble
 from toolkit.cluster.plan import Plan
 from toolkit.terms.term import term_frame
 
-COMMITTED = Path(__file__).parents[2] / "data" / "example"
+COMMITTED = Path(__file__).parents[3] / "data" / "example"
 BOTH = ["director_id", "firm_id"]
 
 
@@ -96,3 +96,10 @@ def test_the_answer_key_lists_what_was_planted(types):
 def test_impossible_settings_are_refused(options):
     with pytest.raises(tk.InputError, match=next(iter(options))):
         tk.example_market(**options)
+
+
+def test_one_seeds_key_says_nothing_of_anothers():
+    markets = [tk.example_market(seed, firms=100) for seed in range(1, 21)]
+    assert len({market.busy_type for market in markets}) == 4
+    assert len({market.effects.idxmax() for market in markets}) > 3
+    assert len({market.types.value_counts().idxmax() for market in markets}) > 2
