@@ -1,4 +1,4 @@
-"""The directors of the synthetic markets: their traits, and the planted effects of those on the seats that they hold."""
+"""The directors of the synthetic markets: their traits, and the planted effects of those on their seats."""
 
 import numpy as np
 import pandas as pd
