@@ -11,7 +11,6 @@ dependencies:
   - numba>=0.60,<0.69
   - numpy>=2.0
   - pandas>=2.2.2
-  - pymetis>=2025.2  # has no wheel for Windows
   - scikit-learn>=1.6
   - scipy>=1.14
   - statsmodels>=0.14.4

@@ -8,7 +8,7 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 COMPUTING_LAYERS = ("core", "io", "terms", "boards", "measures", "cluster", "regression")
-NUMERICAL = ("numpy", "scipy", "pandas", "numba", "scikit-learn", "statsmodels", "minisom", "pymetis", "mtkahypar")
+NUMERICAL = ("numpy", "scipy", "pandas", "numba", "scikit-learn", "statsmodels", "minisom", "mtkahypar")
 WRITING = ("matplotlib", "pillow", "pyarrow", "python-docx", "xlsxwriter")
 
 _PACKAGE = Path(__file__).parents[1]
