@@ -6,6 +6,7 @@ import pytest
 import toolkit as tk
 from toolkit.teaching import classroom
 from toolkit.teaching.classroom import init_folder
+from toolkit.teaching.export.solutions import read_notebook
 
 
 @pytest.fixture(autouse=True)
@@ -38,6 +39,30 @@ def test_a_student_gets_their_own_market_and_no_answers(tmp_path):
         files["seats.csv"] == contents(tmp_path / "lecturer")["seats.csv"] != contents(tmp_path / "other")["seats.csv"]
     )
     assert not any(word in b"".join(files.values()) for word in (b"secret", b"Solution", b"Answer key", b"987654"))
+
+
+def without_solutions(folder, position, *added):
+    """The cells that are left when a reader has added some to a copy."""
+    path = folder / "notebooks" / "01.ipynb"
+    notebook = nbformat.read(path, 4)
+    notebook.cells[position:position] = map(nbformat.v4.new_markdown_cell, added)
+    nbformat.write(notebook, path)
+    return [cell.source for cell in read_notebook(path, solutions=False).cells[1:]]
+
+
+def test_a_students_work_under_a_solution_heading_is_never_taken_for_a_solution(tmp_path):
+    init_folder(tmp_path / "bare", solutions=False)
+    assert without_solutions(tmp_path / "bare", 2, "### Solution", "Mine")[1:3] == ["### Solution", "Mine"]
+    init_folder(tmp_path / "full")
+    assert without_solutions(tmp_path / "full", 3, "Mine") == ["## Exercise", "Mine", "## End"]
+    with pytest.raises(tk.InputError, match="added after the copy was made"):
+        without_solutions(tmp_path / "full", 6, "### Solution", "The teacher's, or the student's?")
+
+
+def test_a_copy_tells_how_to_hand_in_and_what_its_columns_mean(tmp_path):
+    init_folder(tmp_path / "class")
+    readme = (tmp_path / "class" / "README.md").read_text(encoding="utf-8")
+    assert readme.index("boardlens export") < readme.index("## A synthetic") < readme.index("`firm_age`")
 
 
 def test_a_study_of_the_users_own_brings_no_example(tmp_path):

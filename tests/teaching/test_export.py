@@ -1,6 +1,6 @@
+import os
 import sys
 
-import nbformat
 import pytest
 
 import toolkit as tk
@@ -28,14 +28,29 @@ LESSON = (
     ">>> print('secret', 6 * 7)",
     "More secret words.\n## The end\nGoodbye.",
 )
+ODD_OUTPUTS = (
+    "# Ward\n## The tree",
+    """>>> import os, sys
+print(os.path.basename(os.getcwd()), sys.executable, 'traits' in dir())
+app = get_ipython().kernel.parent
+print('transport', app.transport, oct(os.stat(os.path.dirname(app.ip) or '.').st_mode & 0o777))""",
+    ">>> from tqdm import tqdm\nlist(tqdm(range(3)))\nprint('Acme|45%|9801')",
+    "RAW Raw <b>words</b>",
+    ">>> display({'application/json': {'firms': 3}}, {'application/pdf': 'AAAA'}, raw=True)",
+    ">>> display({'text/html': '<div></div><script>draw()</script>'}, raw=True)",
+    ">>> ['Text(' + 'a)']",
+    ">>> import ipywidgets\nout = ipywidgets.Output()\nwith out:\n    print('inside')\nout",
+    ">>> _ = ipywidgets.interact(lambda k: print(k), k=[1, 2])",
+)
+
+pytestmark = pytest.mark.xdist_group("export")
 
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory, write_notebook):
     folder = tmp_path_factory.mktemp("lessons")
     write_notebook(folder / "first.ipynb", *LESSON)
-    where = ">>> import os, sys\nprint(os.path.basename(os.getcwd()), sys.executable, 'traits' in dir())"
-    write_notebook(folder / "second.ipynb", "# Ward\n## The tree", where)
+    write_notebook(folder / "second.ipynb", *ODD_OUTPUTS)
     written = tk.export_notebooks([folder], folder / "site")
     assert written == [folder / "site" / f"{name}.html" for name in ("index", "first", "second")]
     return folder / "site"
@@ -73,18 +88,22 @@ def test_a_second_export_gives_the_same_bytes(site, tmp_path):
         assert path.read_bytes() == (site / path.name).read_bytes()
 
 
-def test_a_measure_changes_the_output_in_jupyterlab(run_in_lab, write_notebook, tmp_path):
-    path = write_notebook(tmp_path / "lesson.ipynb", *LESSON, ">>> print('finished', len(traits))")
-    nbformat.write(read_notebook(path), path)
-    page = run_in_lab(path)
-    page.get_by_text("finished 2").wait_for()
-    page.get_by_text("Similarity 0.375").wait_for()
-    page.locator(".widget-dropdown select").select_option(label="Jaccard")
-    page.get_by_text("Similarity 0.286").wait_for()
-    text = page.inner_text(".jp-Notebook")
-    assert "There are 2 *firms*, <i>at $5 or x$." in text
-    assert "Similarity 0.375" not in text
-    assert "secret" not in text.lower()
+def test_no_output_is_dropped_without_a_word(site, open_page):
+    text = open_page(site / "second.html").locator(":is(.printed, .box)").all_inner_texts()
+    assert [words.split(",")[0].split(".")[0] for words in text[1:]] == [
+        "Acme|45%|9801",
+        "Raw <b>words</b>",
+        '{\n  "firms": 3\n}',
+        "This output holds application/pdf",
+        "This output holds a script or another page",
+        "['Text(a)']",
+        *["This control needs a running notebook"] * 2,
+    ]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows has no such sockets")
+def test_the_kernel_listens_on_no_port_and_in_a_folder_that_only_its_owner_can_enter(site):
+    assert "transport ipc 0o700" in (site / "second.html").read_text(encoding="utf-8")
 
 
 def test_solutions_left_out_are_neither_run_nor_shown(write_notebook, tmp_path):

@@ -26,6 +26,11 @@ def test_money_and_maths_share_a_line():
         "Then\n$$\n\\begin{aligned} a &= b \\\\[4pt]\n+ c &= d \\end{aligned}\n$$\nand so on.",
         "> Then\n> $$\n> \\begin{aligned} a &= b \\\\ % why\n> + c &= d \\end{aligned}\n> $$",
         "\\begin{align} a &= b \\\\ + c &= d \\end{align}",
+        r"$$\begin{split} a &= b \\ + c &= d \end{split} \label{eq:sum}$$",
+        r"\begin{equation}\begin{split} a &= b \\ + c &= d \end{split}\end{equation}",
+        r"\begin{eqnarray} a &=& b \nonumber \\ + \mbox{c} &=& d \end{eqnarray}",
+        r"\begin{alignat}{1} a &= b \\ + c &= d \end{alignat}",
+        r"$\substack{a = b \\ + c = d}$",
     ],
 )
 def test_aligned_equations_become_rows(formula):
@@ -38,6 +43,12 @@ def test_aligned_equations_become_rows(formula):
 def test_what_cannot_be_drawn_is_refused(text):
     with pytest.raises(tk.InputError, match=r"cannot be drawn|raw TeX"):
         markdown_html(text)
+
+
+def test_a_bar_inside_maths_does_not_end_a_tables_cell():
+    html = markdown_html("| one | two |\n|---|---|\n| $P(A|B)$, $\\|x\\|$ | kept |\n|$5|$10|")
+    cells = [re.sub(r"<[^>]*>", "", cell) for cell in re.findall("<td>(.*?)</td>", html)]
+    assert cells == ["P(A|B), ‖x‖", "kept", "$5", "$10"]
 
 
 def test_only_a_page_with_maths_carries_the_font():

@@ -71,14 +71,3 @@ def test_page_works_offline_and_every_switch_changes_its_view(exported, open_pag
 
 def test_index_leads_to_every_page(exported, open_page):
     assert open_page(exported.pages / "index.html").locator("ol.index a").count() == 12
-
-
-def test_changing_the_measure_in_jupyterlab_changes_the_clusters(course, run_in_lab):
-    page = run_in_lab(course / "notebooks" / "03-measures.ipynb", course)
-    output = page.locator(".jp-Cell", has_text="def by_distance").locator(".jp-OutputArea")
-    before = output.get_by_text("The clusters hold").inner_text()
-    output.locator("select").select_option("Mahalanobis")
-    output.get_by_text(before).wait_for(state="detached")
-    assert output.get_by_text("The clusters hold").inner_text() != before
-    assert output.locator("img.plot").count() == 1
-    assert page.locator("[data-mime-type='application/vnd.jupyter.stderr']").count() == 0

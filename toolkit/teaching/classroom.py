@@ -10,7 +10,7 @@ import nbformat
 from toolkit.boards.example.market import answer_key, write_example
 from toolkit.core.errors import InputError, listed
 from toolkit.io.folders import staged_folder
-from toolkit.teaching.export.solutions import read_notebook
+from toolkit.teaching.export.solutions import mark_as_class_copy, read_notebook
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the notebooks inside the package; a clone has them beside it.
@@ -29,7 +29,7 @@ class ClassCopy:
 def init_folder(
     folder: str | Path, *, seed: int | None = None, solutions: bool = True, study_text: str | None = None
 ) -> ClassCopy:
-    """Write study.toml and notebooks/, and the synthetic market of `seed` unless `study_text` is given.
+    """Write study.toml and notebooks/, and a README and the synthetic market of `seed` unless `study_text` is given.
 
     Without `solutions`, the folder holds no solution, no answer key and no seed. If a file that is already there
     differs from the one that would replace it, nothing is written.
@@ -44,6 +44,9 @@ def init_folder(
             files |= {path.name: path.read_bytes() for path in sorted(Path(scratch).iterdir())}
         if solutions:
             files[KEY_FILE] = key.encode()
+        # How to work and hand in comes first, and then the market's own description.
+        described = re.sub(rb"(?m)^#", b"##", files["README.md"])
+        files["README.md"] = Path(__file__).with_name("class-readme.md").read_bytes() + b"\n" + described
     else:
         files["study.toml"] = study_text.encode()
     _refuse_to_overwrite(folder, files, solutions)
@@ -59,6 +62,7 @@ def _notebooks(solutions: bool) -> dict[str, str]:
     texts = {}
     for path in sorted(NOTEBOOKS.glob("*.ipynb")):
         notebook = read_notebook(path, solutions=solutions)
+        mark_as_class_copy(notebook)
         for cell in notebook.cells:
             if cell.cell_type == "code":
                 cell.source = _STUDY_LINE.sub('STUDY = "../study.toml"', cell.source)

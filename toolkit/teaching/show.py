@@ -7,7 +7,8 @@ import pandas as pd
 from markupsafe import Markup
 
 from toolkit.core.results import Result
-from toolkit.report.page.blocks import for_notebook, to_html
+from toolkit.report.page.blocks import for_notebook, to_blocks, to_html
+from toolkit.report.page.live import html_output, outputs, reader_is_present, styles_output
 
 _MOST_ROWS, _FIRST_ROWS, _MOST_COLUMNS = 60, 10, 40
 
@@ -47,9 +48,12 @@ def show(*content: Any) -> None:
     from IPython.core.getipython import get_ipython
     from IPython.display import display
 
-    html = to_html(content)
+    blocks = to_blocks(content)
+    html = to_html(blocks)
     if get_ipython() is None:
         print(html.striptags())
+    elif reader_is_present():
+        display(styles_output(), *outputs(blocks), raw=True)
     else:
         display({"text/html": for_notebook(html), "text/plain": html.striptags()}, raw=True)
 
@@ -65,17 +69,24 @@ def house_style() -> None:
     >>> tk.house_style()
     """
     from IPython.core.getipython import get_ipython
+    from IPython.display import display
 
     if (shell := get_ipython()) is None:
         return
     formats: Any = shell.display_formatter
     html, takes_over = formats.formatters["text/html"], formats.ipython_display_formatter
-    html.for_type(Result, lambda result: for_notebook(to_html(result)))
+    html.for_type(Result, lambda result: _as_output(to_html(result)))
     for kind in (pd.DataFrame, pd.Series):
-        html.for_type(kind, lambda table: for_notebook(_abridged(table)))
+        html.for_type(kind, lambda table: _as_output(_abridged(table)))
     # By name, so that matplotlib is loaded only when something is drawn.
     takes_over.for_type_by_name("matplotlib.figure", "Figure", show)
     takes_over.for_type_by_name("matplotlib.artist", "Artist", lambda _: None)
+    if reader_is_present():
+        display(styles_output(), raw=True)
+
+
+def _as_output(html: Markup) -> str:
+    return html_output(html)["text/html"] if reader_is_present() else for_notebook(html)
 
 
 def _abridged(table: pd.DataFrame | pd.Series) -> Markup:

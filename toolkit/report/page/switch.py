@@ -12,6 +12,7 @@ from markupsafe import Markup
 from toolkit.core.display import heading, number
 from toolkit.core.errors import InputError
 from toolkit.report.page.blocks import for_notebook
+from toolkit.report.page.live import reader_is_present
 from toolkit.report.page.view import Choice, Control, View
 
 MOST_PANELS = 1024
@@ -53,14 +54,11 @@ class Switch(View):
             raise RuntimeError(f"A panel failed with {error!r}.") from error
 
     def _views(self) -> dict[str, Any]:
-        if not _reader_is_present():
+        if not reader_is_present():
             return {"text/plain": repr(self), "text/html": for_notebook(self.__html__())}
         from toolkit.report.page.widget import SwitchWidget
 
-        widget = SwitchWidget(self)
-        # A viewer with no kernel shows the panel that was drawn.
-        saved = Markup('<p class="caption">{}</p>').format(self.describe(self.start)) + widget.drawn(self.start)
-        return {**widget.view._repr_mimebundle_(), "text/plain": repr(self), "text/html": for_notebook(saved)}
+        return SwitchWidget(self).displayed()
 
     def __repr__(self) -> str:
         return f"Switch({', '.join(control.name for control in self.controls)})"
@@ -132,11 +130,3 @@ def _rule(block: int, choices: list[Choice], possible: int) -> str:
         return f".SCOPE>.b{block}{{display:block}}"
     states = ("".join(f":has(.c{position}-{i}:checked)" for position, i in enumerate(choice)) for choice in choices)
     return f".SCOPE>form:is({','.join(states)})~.b{block}{{display:block}}"
-
-
-def _reader_is_present() -> bool:
-    """Whether a person ran this cell. A tool that runs a notebook unattended tells the kernel to ask for no input."""
-    from IPython.core.getipython import get_ipython
-
-    shell: Any = get_ipython()
-    return hasattr(shell, "kernel") and shell.get_parent().get("content", {}).get("allow_stdin", False)

@@ -21,6 +21,8 @@ from toolkit.teaching.export.maths import mathml
 
 _TEX_COMMAND = re.compile(r"(?<![\w:.\\])\\[a-zA-Z]{2,}")
 _CODE_OR_DISPLAY = re.compile(r"(`+|~~~+).*?\1|\\.|\$\$(?P<tex>(?:(?!\n\s*\n).)+?)\$\$", re.DOTALL)
+_CODE_OR_MATHS = re.compile(r"(`+).*?\1|\\.|(?P<maths>\$\$.+?\$\$|(?<!\d)\$(?!\s)[^$\n]+(?<!\s)\$(?!\d))")
+_BAR = "\ue000"  # stands for a "|" in a formula, at which a table would start a new cell
 _BOX = re.compile(r"\*\*(?:the )?(trap|note|answer)\b", re.IGNORECASE)
 _LINK = re.compile(r'<a href="([^"]*)"([^>]*)>(.*?)</a>', re.DOTALL)
 _IMAGE = re.compile(r"""<img\b[^>]*?\bsrc=["']([^"']*)["'][^>]*>""")
@@ -43,7 +45,9 @@ def headings(source: str) -> list[Heading]:
 
 
 def markdown_html(source: str) -> Markup:
-    tokens = _parser().parse(_CODE_OR_DISPLAY.sub(_on_one_line, source))
+    source = _CODE_OR_DISPLAY.sub(_on_one_line, source)
+    source = _CODE_OR_MATHS.sub(lambda found: found[0].replace("|", _BAR) if found["maths"] else found[0], source)
+    tokens = _parser().parse(source)
     for i, token in enumerate(tokens):
         if token.type == "inline":
             _refuse_raw_tex(token)
@@ -52,7 +56,7 @@ def markdown_html(source: str) -> Markup:
             token.attrSet("id", Markup(_parser().renderInline(tokens[i + 1].content)).striptags().replace(" ", "-"))
         elif token.type == "blockquote_open" and i + 2 < len(tokens) and (kind := _BOX.match(tokens[i + 2].content)):
             token.attrSet("class", f"box {kind[1].lower()}")
-    return Markup(_parser().renderer.render(tokens, _parser().options, {}))
+    return Markup(_parser().renderer.render(tokens, _parser().options, {}).replace(_BAR, "|"))
 
 
 def self_contained(html: Markup, folder: Path, attachments: Mapping[str, Any], pages: Collection[str]) -> Markup:
@@ -121,7 +125,7 @@ def _parser() -> MarkdownIt:
     parser.use(amsmath_plugin).disable("math_block")
 
     def add_rule(kind: str, render: Any) -> None:
-        parser.add_render_rule(kind, lambda _renderer, tokens, i, _options, _environment: render(tokens[i].content))
+        parser.add_render_rule(kind, lambda _renderer, tokens, i, *_: render(tokens[i].content.replace(_BAR, "|")))
 
     add_rule("math_inline", lambda tex: mathml(tex, display=False))
     for kind in ("math_inline_double", "amsmath"):

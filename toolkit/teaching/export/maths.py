@@ -16,8 +16,20 @@ _FORMULA = re.compile(r"<math\b.*?</math>", re.DOTALL)
 _IMPLIED = "ℎ√" + "".join(map(chr, [*range(0x1D434, 0x1D468), 0x1D6A4, 0x1D6A5, *range(0x1D6E2, 0x1D71C)]))
 _REWRITES = (
     # As in JupyterLab, an equation has a number only if \tag gives it one.
-    (r"(\\(?:begin|end)\{(?:align|equation|gather|multline))\}", r"\1*}"),
+    (r"(\\(?:begin|end)\{(?:align|gather|multline))\}", r"\1*}"),
+    (r"\\(?:begin|end)\{equation\*?\}", ""),
     (r"\\tag\{([^{}]*)\}", r"\\qquad\\text{(\1)}"),
+    (r"\\tag\*\{([^{}]*)\}", r"\\qquad\\text{\1}"),
+    (r"\\label\{[^{}]*\}|\\no(?:number|tag)\b", ""),
+    # What JupyterLab draws, by the names that the converter knows.
+    (r"(\\(?:begin|end))\{(?:split|flalign\*?|align(?:ed)?at\*?)\}(?:\{\d+\})?", r"\1{aligned}"),
+    (r"\\begin\{eqnarray\*?\}", r"\\begin{darray}{rcl}"),
+    (r"\\end\{eqnarray\*?\}", r"\\end{darray}"),
+    (r"\{smallmatrix\}", "{matrix}"),
+    (r"\\substack\{((?:[^{}]|\{[^{}]*\})*)\}", r"{\\begin{subarray}{c}\1\\end{subarray}}"),
+    (r"\\[mh]box\b", r"\\text"),
+    (r"\\pmb\b", r"\\boldsymbol"),
+    (r"\\DeclareMathOperator(\*?)\{(\\\w+)\}\{([^{}]*)\}", r"\\newcommand{\2}{\\operatorname\1{\3}}"),
     # The converter would print the extra space after a line break, as in \\[4pt].
     (r"(\\\\)\[\s*-?[\d.]+\s*[a-z]{2}\s*\]", r"\1"),
 )

@@ -18,7 +18,7 @@ from toolkit.teaching.export.cells import body_html
 from toolkit.teaching.export.markdown import headings, markdown_html
 from toolkit.teaching.export.maths import font_css
 from toolkit.teaching.export.run import run_notebook
-from toolkit.teaching.export.solutions import read_notebook
+from toolkit.teaching.export.solutions import prepared, read_notebook
 
 _INDEX = "index.html"
 
@@ -76,10 +76,19 @@ def export_notebooks(
         neighbours = [None, *pages, None]
         for i, (notebook, path) in enumerate(zip(notebooks, sources, strict=True)):
             body = body_html(notebook, path, names)
-            around = {"previous": neighbours[i], "next": neighbours[i + 2], "home": Link(title, _INDEX)}
-            _write(folder / f"{path.stem}.html", pages[i].title, body, around)
-        _write(folder / _INDEX, title, _index(pages, openings, links), {"next": pages[0]})
+            page = _page(pages[i].title, body, neighbours[i], neighbours[i + 2], Link(title, _INDEX))
+            (folder / f"{path.stem}.html").write_bytes(page.encode())
+        (folder / _INDEX).write_bytes(_page(title, _index(pages, openings, links), following=pages[0]).encode())
     return [Path(out, name) for name in (_INDEX, *(f"{name}.html" for name in names))]
+
+
+def single_page(notebook: NotebookNode, path: Path) -> str:
+    """Run a notebook that is saved at `path`, and give a page that stands alone."""
+    notebook = prepared(notebook, path)
+    title = _take_title(notebook) or path.stem
+    body_html(notebook, path, ())  # faults in the prose come to light before the run
+    run_notebook(notebook, path)
+    return _page(title, body_html(notebook, path, ()))
 
 
 def _notebook_paths(paths: Iterable[str | Path]) -> list[Path]:
@@ -120,8 +129,8 @@ def _index(pages: Sequence[Link], openings: Sequence[Markup], links: Sequence[Li
     return Markup('<ol class="index">\n{}</ol>').format(Markup().join(entries))
 
 
-def _write(path: Path, title: str, body: Markup, around: dict[str, Link | None]) -> None:
+def _page(
+    title: str, body: Markup, previous: Link | None = None, following: Link | None = None, home: Link | None = None
+) -> str:
     css = str(stylesheet("notebook")) + font_css(body)
-    previous, following, home = (around.get(place) for place in ("previous", "next", "home"))
-    page = render_page(title, body, css=css, previous=previous, next=following, home=home)
-    path.write_text(page, encoding="utf-8", newline="\n")
+    return render_page(title, body, css=css, previous=previous, next=following, home=home)

@@ -2,7 +2,10 @@
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from jupyter_client.kernelspec import NATIVE_KERNEL_NAME, KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
@@ -14,24 +17,15 @@ from nbformat.v4 import new_code_cell, new_notebook
 from toolkit.core.errors import InputError
 
 _COLOURS = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
+_LONGEST_SOCKET = 100  # bytes in its path, which macOS limits to 103 with the number that Jupyter adds
 _SET_UP = "__import__('toolkit').house_style()"
 
 
 def run_notebook(notebook: NotebookNode, path: Path) -> None:
     """Fill in the outputs, working in the notebook's folder. Any error, even in showing a value, stops the run."""
-    # With no folders to search, the only kernel is this interpreter's, whatever others are installed under its name.
-    kernels = KernelSpecManager(kernel_dirs=[])
-    manager = AsyncKernelManager(
-        kernel_name=NATIVE_KERNEL_NAME, kernel_spec_manager=kernels, transport_encryption="auto"
-    )
     prepared = new_notebook()
     prepared.cells = [new_code_cell(_SET_UP), *notebook.cells]
-    client = NotebookClient(
-        prepared, manager, timeout=None, allow_errors=True, record_timing=False, store_widget_state=False
-    )
-    environment = {**os.environ, "MPLBACKEND": "module://matplotlib_inline.backend_inline"}
-    client.reset_execution_trackers()
-    with client.setup_kernel(cleanup_kc=True, cwd=str(path.resolve().parent), env=environment):
+    with _kernel(prepared, path.resolve().parent) as client:
         for position, cell in enumerate(client.nb.cells):
             try:
                 client.execute_cell(cell, position, store_history=position > 0)
@@ -43,6 +37,24 @@ def run_notebook(notebook: NotebookNode, path: Path) -> None:
                         f"{where(path, cell)} failed with {error_text(output)}\n"
                         "Run the notebook in JupyterLab to see the whole error."
                     )
+
+
+@contextmanager
+def _kernel(notebook: NotebookNode, folder: Path) -> Iterator[NotebookClient]:
+    # With no folders to search, the only kernel is this interpreter's, whatever others are installed under its name.
+    manager = AsyncKernelManager(kernel_name=NATIVE_KERNEL_NAME, kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
+    with TemporaryDirectory() as private:
+        # Anyone on the machine can listen to a port. Only we can reach a socket in this folder.
+        socket = str(Path(private, "kernel"))
+        if os.name == "posix" and len(os.fsencode(socket)) <= _LONGEST_SOCKET:
+            manager.transport, manager.ip = "ipc", socket
+        elif manager.has_trait("transport_encryption"):
+            manager.transport_encryption = "auto"
+        client = NotebookClient(notebook, manager, timeout=None, allow_errors=True, record_timing=False)
+        client.reset_execution_trackers()
+        environment = {**os.environ, "MPLBACKEND": "module://matplotlib_inline.backend_inline"}
+        with client.setup_kernel(cleanup_kc=True, cwd=str(folder), env=environment):
+            yield client
 
 
 def where(path: Path, cell: NotebookNode) -> str:

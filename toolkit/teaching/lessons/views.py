@@ -120,9 +120,7 @@ def coefficients(study: Study, fit: CountFit) -> list[Any]:
 
 def rate_ratios(study: Study, fit: CountFit) -> Axes:
     """A fit's plot under the study's words."""
-    design = fit.sample.design
-    named = replace(design, names=tuple(map(study.settings.wording.title, design.names)))
-    return replace(fit, sample=replace(fit.sample, design=named)).plot()
+    return fit.plot()
 
 
 def switched_off(setting: str) -> str:
