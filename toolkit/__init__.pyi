@@ -41,6 +41,8 @@ from .measures.standardise import fit_scaling as fit_scaling
 from .measures.standardise import scale as scale
 from .measures.standardise import zscore as zscore
 from .regression.gaps.compare import compare as compare
+from .regression.gaps.decomposition import decompose as decompose
+from .regression.gaps.periods import gaps_by_period as gaps_by_period
 from .regression.gaps.placebo import placebo as placebo
 from .regression.model import count_model as count_model
 from .report.outputs import write_study as write_study

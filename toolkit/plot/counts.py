@@ -3,10 +3,8 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from toolkit.core.display import heading
-from toolkit.plot.gaps import cluster_label
 from toolkit.plot.style import BAND, COLOURS, INK, MUTED, axes, series_style, styled
 
 
@@ -58,30 +56,4 @@ def dispersion_plot(ratio: float, se: float, tested: str, against: str, ax: Axes
     ax.errorbar(ratio, 0, xerr=1.96 * np.nan_to_num(se), linewidth=2, markersize=7, **series_style(0))
     ax.set(xlabel=f"Variance over that of {against} counts, with 95% interval", xlim=(0, None))
     ax.set_yticks([0], [heading(tested)])
-    return ax
-
-
-@styled
-def placebo_plot(by_cluster: pd.DataFrame, level: float, ax: Axes | None = None) -> Axes:
-    """`by_cluster` has the columns gap_test, t_test and draws, by placebo and cluster."""
-    clusters = by_cluster.index.unique("cluster")
-    alt = f"False-alarm rates of the gap test and of a plain t-test in each cluster, against the intended {level:.0%}"
-    ax = axes(ax, alt, height=1.3 + 0.4 * len(clusters))
-    chance = 1.96 * np.sqrt(level * (1 - level) / max(by_cluster["draws"].max(), 1))
-    ax.axvspan(max(level - chance, 0), level + chance, color=BAND, linewidth=0, label=f"{level:.0%}, within chance")
-    ax.axvline(level, color=INK, linewidth=0.8)
-    for position, (kind, rates) in enumerate(by_cluster.groupby("placebo")):
-        rows = np.arange(len(clusters)) + 0.3 * position - 0.15
-        style = series_style(position)
-        style.update(linestyle="", markersize=6, clip_on=False)
-        ax.plot(rates["gap_test"].to_numpy(), rows, label=f"Gap test, placebo {kind}", **style)
-        ax.plot(rates["t_test"].to_numpy(), rows, label=f"Plain t-test, placebo {kind}", mfc="white", **style)
-    for row in np.flatnonzero(by_cluster["draws"].groupby("cluster").sum()[clusters] == 0):
-        ax.annotate("not testable", (0, row), (4, 0), textcoords="offset points", va="center", color=MUTED, fontsize=9)
-    ax.tick_params(axis="y", length=0, pad=7)
-    ax.set(xlabel="Shuffles in which the test finds a gap", xlim=(0, None), ylim=(len(clusters) - 0.5, -0.5))
-    ax.set_yticks(range(len(clusters)), [cluster_label(name) for name in clusters])
-    ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-    ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
     return ax

@@ -131,5 +131,5 @@ def test_a_dataset_names_its_firm_and_its_words(seats):
 def test_the_plot_has_a_row_for_each_cluster_of_either_table(fit, seats):
     result = tk.compare(fit, seats["type"])
     ax = gap_plot({"Partial model": result.table.iloc[:3], "Full model": result.table.iloc[1:]})
-    assert [label.get_text().replace("\n", " ") for label in ax.get_yticklabels()] == result.index.tolist()
+    assert [text.get_text() for text in ax.texts if text.get_weight() == "bold"] == result.index.tolist()
     assert "widely held mid caps" in result.plot().figure.get_label()

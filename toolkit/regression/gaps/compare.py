@@ -1,36 +1,31 @@
 """Actual against predicted counts, cluster by cluster."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
-from toolkit.core.display import in_words, number
-from toolkit.core.errors import InputError, listed
-from toolkit.core.findings import Claim, Finding
+from toolkit.core.errors import InputError
+from toolkit.core.findings import Finding
 from toolkit.core.parallel import single_threaded_blas
 from toolkit.core.results import Result
 from toolkit.core.rows import aligned
 from toolkit.regression.covariance import Grouping
-from toolkit.regression.gaps.roles import firm_column
-from toolkit.regression.gaps.statistic import LEAST_FIRMS, LEVEL, Gaps, gap_test, holm
+from toolkit.regression.design import compact
+from toolkit.regression.gaps import claims, joint
+from toolkit.regression.gaps.claims import Words
+from toolkit.regression.gaps.roles import absorbing_effects, firm_column
+from toolkit.regression.gaps.statistic import ResidualTotals, Tests, cluster_totals, holm
 from toolkit.regression.model import CountFit
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MOST_CELLS = 50_000_000  # rows x clusters; the test holds several arrays of that size
-
-GAP = Claim(
-    "gap",
-    found="In {clusters:list cluster}, actual differs from predicted by {gap:signed} (adjusted {p:p}).",
-    not_found="In {clusters:list cluster}, no gap is found: it lies between {low:signed} and {high:signed}.",
-    not_testable="The gap is not testable in {clusters:list cluster}: {reason}.",
-)
-OFFSETTING = "Gaps offset each other, so one real gap shows with the opposite sign in the other clusters."
+_MOST_CELLS = 80_000_000  # rows x clusters; the test holds several arrays of that size
+_MOST_PAIRED = 100  # clusters
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,18 +37,63 @@ class Comparison(Result):
     table : DataFrame
         By cluster: actual, predicted, gap, se, p, p_adjusted (Holm), testable, low and high (95%, not adjusted),
         seats (its rows), firms (its independent groups) and df.
+    finding : Finding
+        The answer: which clusters account for the gaps, or the bound on any gap, or why there is no test.
     findings : dict
         A `Finding` for each cluster.
-    words : dict
-        What the data calls its "outcome", "seats" and "firms".
+    verdicts : Series
+        By cluster: "a gap", "offsets another gap", "no gap larger than ..." or "not testable".
+    joint_p : float
+        Of the hypothesis that every testable gap is zero. NaN if none is testable.
+    sources : list of tuple
+        The smallest sets of clusters whose own shifts leave no other gap, best first. Empty if no cluster has a gap.
+    contrasts : DataFrame
+        By pair of clusters: difference (the first's gap less the second's), se, p, p_adjusted, testable, low, high.
     cautions : tuple of str
         How to read the gaps.
     """
 
     table: pd.DataFrame
     findings: dict[Any, Finding]
-    words: dict[str, str]
+    words: Words
     cautions: tuple[str, ...]
+    fit: CountFit
+    codes: np.ndarray  # (rows,) each row's position in the table
+
+    @property
+    def joint_p(self) -> float:
+        return self._jointly[0]
+
+    @property
+    def sources(self) -> list[tuple[Any, ...]]:
+        return [tuple(source) for source in self._jointly[1]]
+
+    @cached_property
+    def finding(self) -> Finding:
+        return claims.headline(self.findings, self._jointly[1], self.joint_p, self.words)
+
+    @cached_property
+    def verdicts(self) -> pd.Series:
+        named = {name for source in self.sources for name in source}
+        verdicts = [
+            "offsets another gap" if finding.found and name not in named else claims.verdict(finding)
+            for name, finding in self.findings.items()
+        ]
+        return pd.Series(verdicts, self.table.index, name="verdict")
+
+    @cached_property
+    def contrasts(self) -> pd.DataFrame:
+        names = self.table.index
+        if len(names) > _MOST_PAIRED:
+            raise InputError(f"Contrasts take up to {_MOST_PAIRED} clusters, not {len(names):,}. Merge some.")
+        first, second = np.triu_indices(len(names), 1)
+        weight = np.bincount(self.codes, self.fit.observations.row_weights())
+        with single_threaded_blas():
+            tests = joint.contrasts(self._totals(), weight, first, second)
+        gaps = self.table["gap"].to_numpy()
+        columns = tested_columns(gaps[first] - gaps[second], tests, 1.0)
+        pairs = pd.MultiIndex.from_arrays([names[first], names[second]], names=["cluster", "against"])
+        return pd.DataFrame({"difference": gaps[first] - gaps[second], **columns}, pairs)
 
     @property
     def untestable(self) -> dict[Any, str]:
@@ -66,35 +106,35 @@ class Comparison(Result):
 
     def untestable_findings(self) -> list[Finding]:
         """One finding for all the clusters that lack a test for the same reason."""
-        clusters: dict[str, list[Any]] = {}
-        for name, reason in self.untestable.items():
-            clusters.setdefault(reason, []).append(name)
-        return [Finding(GAP, "not testable", {"clusters": names, "reason": why}) for why, names in clusters.items()]
+        return claims.by_reason(self.findings.values())
 
     def summary(self) -> str:
-        tested = self.table[self.table["testable"]]
-        found = tested[tested["p_adjusted"] < LEVEL]
-        if tested.empty:
-            opening = "No cluster's gap can be tested."
-        elif found.empty:
-            which = "testable cluster" if self.untestable else "cluster"
-            opening = f"No {which} differs from its prediction at the 5% level, after Holm's adjustment."
-        else:
-            gaps = [f"{name} ({'+' if gap > 0 else ''}{number(gap)})" for name, gap in found["gap"].items()]
-            opening = f"Actual differs from predicted in cluster {listed(gaps)}, at 5% after Holm's adjustment."
-        return " ".join([opening, *self.notes])
+        return " ".join([str(self.finding), *(self.notes if self.finding.testable else self.cautions)])
 
     def overview(self) -> pd.DataFrame:
         shown = self.table[["seats", "firms", "actual", "predicted", "gap", "se", "low", "high", "p", "p_adjusted"]]
-        shown = shown.assign(p=shown["p"].astype(object).where(self.table["testable"], "not testable"))
-        if self.words["firms"] == self.words["seats"]:
+        if self.words.firms == self.words.rows:
             shown = shown.drop(columns="firms")
-        return shown.rename(columns=self.words)
+        return shown.assign(verdict=self.verdicts).rename(columns={"seats": self.words.rows, "firms": self.words.firms})
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         from toolkit.plot.gaps import gap_plot
 
-        return gap_plot({"Gap": self.table}, ax, self.words["outcome"])
+        return gap_plot({"Gap": self.table.rename(self.words.title)}, ax, self.words.outcome)
+
+    @cached_property
+    def _jointly(self) -> tuple[float, list[dict[Any, float]]]:
+        names = self.table.index.tolist()
+        with single_threaded_blas():
+            totals = self._totals()
+            p, sources = joint.joint_p(totals.each.p, totals.response), joint.sources(totals)
+        return p, [{names[j]: shift for j, shift in zip(s.members, s.shifts, strict=True)} for s in sources]
+
+    def _totals(self) -> ResidualTotals:
+        """Worked out afresh, since it is many times the size of the fit."""
+        observations = self.fit.observations
+        dependence = observations.dependence(firm_column(observations, self.codes))
+        return cluster_totals(self.fit.solution(), Grouping(self.codes), dependence)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name == "table":
@@ -111,7 +151,9 @@ class Comparison(Result):
         return len(self.table)
 
 
-def compare(fit: CountFit, labels: Any) -> Comparison:
+def compare(
+    fit: CountFit, labels: Any, *, names: Mapping[Any, str] | None = None, predictors: str | None = None
+) -> Comparison:
     """Test whether each cluster's mean outcome differs from the mean that `fit` predicts for it.
 
     The test allows for the fitted parameters, for the fit's clustering of errors, and for the few firms behind a
@@ -123,6 +165,10 @@ def compare(fit: CountFit, labels: Any) -> Comparison:
         A result of `count_model`.
     labels : Series or array
         The cluster of each row of the fit.
+    names : dict, optional
+        A few words for each cluster, for sentences and plots.
+    predictors : str, optional
+        The model's terms in words, to stand between "than" and "predict", such as "their own traits".
 
     Returns
     -------
@@ -131,48 +177,51 @@ def compare(fit: CountFit, labels: Any) -> Comparison:
     Examples
     --------
     >>> import toolkit as tk
-    >>> market = tk.example_market(firms=200)
+    >>> market = tk.example_market()
     >>> seats = market.joined()
-    >>> fit = tk.count_model("directorships ~ age", seats, cluster=["director_id", "firm_id"])
-    >>> int(tk.compare(fit, seats["firm_id"].map(market.types))["firms"].sum())
-    200
+    >>> fit = tk.count_model("directorships ~ age + partner", seats, cluster=["director_id", "firm_id"])
+    >>> market.busy_type in tk.compare(fit, seats["firm_id"].map(market.types)).sources[0]
+    True
     """
-    clusters, names = read_clusters(fit, labels)
+    clusters, index = read_clusters(fit, labels)
     observations = fit.observations
     firm = firm_column(observations, clusters.codes)
     with single_threaded_blas():
-        gaps = gap_test(fit.solution(), clusters, observations.dependence(firm))
-    weights = observations.row_weights()
-    actual = clusters.sums(weights * observations.outcome) / clusters.sums(weights)
-    gap = np.where(gaps.absorbed & (np.abs(gaps.gap) < 1e-7 * actual), 0.0, gaps.gap)
-    margin = stdtrit(gaps.df, 0.975) * gaps.se
-    columns = {
-        "actual": actual,
-        "predicted": actual - gap,
-        "gap": gap,
-        "se": gaps.se,
-        "p": gaps.p,
-        "p_adjusted": holm(gaps.p),
-        "testable": ~np.isnan(gaps.p),
-        "low": gap - margin,
-        "high": gap + margin,
-        "seats": np.bincount(clusters.codes),
-        "firms": gaps.firms,
-        "df": gaps.df,
-    }
-    table = pd.DataFrame(columns, names)
-    outcome = fit.labels.get(fit.outcome, in_words(fit.outcome))
-    words = {"outcome": outcome, "seats": observations.plural(None), "firms": observations.plural(firm)}
+        solution = fit.solution()
+        tests = cluster_totals(solution, clusters, observations.dependence(firm)).each
+    table, words = gap_table(fit, clusters, tests).set_axis(index), Words.of(fit, firm, names, predictors)
+    effects = absorbing_effects(solution, clusters, tests.absorbed)
     findings = {
-        name: _finding(name, table.iloc[j], _why_untestable(gaps, j, words["firms"]))
-        for j, name in enumerate(names.tolist())
+        name: claims.cluster_finding(name, table.iloc[j], claims.why_untestable(tests, j, words.firms, effects.get(j)))
+        for j, name in enumerate(index.tolist())
     }
-    cautions = []
-    if any(finding.found for finding in findings.values()):
-        cautions.append(OFFSETTING)
-    if firm is None:
-        cautions.append("The test takes rows as independent; if some belong together, fit with cluster.")
-    return Comparison(table, findings, words, tuple(cautions))
+    cautions = () if firm else ("The test takes rows as independent; if some belong together, fit with cluster.",)
+    return Comparison(table, findings, words, cautions, fit, compact(clusters.codes))
+
+
+def gap_table(fit: CountFit, groups: Grouping, tests: Tests) -> pd.DataFrame:
+    """A row for each group of rows, from the tests of their residual totals."""
+    observations = fit.observations
+    weights = observations.row_weights()
+    weight = groups.sums(weights)
+    actual = groups.sums(weights * observations.outcome) / weight
+    gap = groups.sums(weights * (observations.outcome - fit.predicted.to_numpy())) / weight
+    gap = np.where(tests.absorbed & (np.abs(gap) < 1e-7 * actual), 0.0, gap)
+    means = {"actual": actual, "predicted": actual - gap, "gap": gap}
+    counts = {"seats": np.bincount(groups.codes), "firms": tests.firms, "df": tests.df}
+    return pd.DataFrame(means | tested_columns(gap, tests, weight) | counts)
+
+
+def tested_columns(estimate: np.ndarray, tests: Tests, weight: np.ndarray | float) -> dict[str, np.ndarray]:
+    """The columns that go with an estimate, which is each test's total over `weight`."""
+    return {
+        "se": tests.se / weight,
+        "p": tests.p,
+        "p_adjusted": holm(tests.p),
+        "testable": tests.testable,
+        "low": estimate - tests.margin / weight,
+        "high": estimate + tests.margin / weight,
+    }
 
 
 def read_clusters(fit: CountFit, labels: Any) -> tuple[Grouping, pd.Index]:
@@ -186,19 +235,3 @@ def read_clusters(fit: CountFit, labels: Any) -> tuple[Grouping, pd.Index]:
             f"{len(names):,} clusters are too many to test on {len(codes):,} rows. Merge or split the job."
         )
     return Grouping(codes), pd.Index(names.tolist(), name="cluster", tupleize_cols=False)
-
-
-def _finding(cluster: Any, row: pd.Series, reason: str) -> Finding:
-    figures = {"clusters": [cluster], **{name: float(row[name]) for name in ("actual", "predicted", "gap")}}
-    if not row["testable"]:
-        return Finding(GAP, "not testable", figures | {"reason": reason})
-    figures |= {"low": float(row["low"]), "high": float(row["high"]), "p": float(row["p_adjusted"])}
-    return Finding(GAP, "found" if row["p_adjusted"] < LEVEL else "not found", figures)
-
-
-def _why_untestable(gaps: Gaps, cluster: int, units: str) -> str:
-    if gaps.absorbed[cluster]:
-        return "the model's own terms mark out the same rows, so the fit absorbs any gap"
-    if gaps.firms[cluster] < LEAST_FIRMS:
-        return f"a test needs at least {LEAST_FIRMS} {units}"
-    return f"what the model leaves of it rests on too few {units}"

@@ -18,7 +18,7 @@ from toolkit.regression.design import compact
 from toolkit.regression.gaps.compare import read_clusters
 from toolkit.regression.gaps.roles import firm_column
 from toolkit.regression.gaps.shuffles import KINDS, Arrangement, PlaceboKind
-from toolkit.regression.gaps.statistic import LEVEL, gap_test
+from toolkit.regression.gaps.statistic import LEVEL, cluster_totals
 from toolkit.regression.model import CountFit
 from toolkit.regression.solution import Solution
 
@@ -71,7 +71,7 @@ class Placebo(Result):
         return shown.rename(columns=names).assign(draws=self.rates["draws"])
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        from toolkit.plot.counts import placebo_plot
+        from toolkit.plot.gaps import placebo_plot
 
         return placebo_plot(self.by_cluster, LEVEL, ax)
 
@@ -160,7 +160,7 @@ def p_values(seats: Arrangement) -> np.ndarray:
     solution = seats.fitted()
     if not solution.converged:
         return np.full((2, seats.clusters.count), np.nan)
-    p = gap_test(solution, seats.clusters, seats.dependence).p
+    p = cluster_totals(solution, seats.clusters, seats.dependence).each.p
     return np.array([p, np.where(np.isnan(p), np.nan, _t_test(solution, seats.clusters))])
 
 

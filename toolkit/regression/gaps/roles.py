@@ -1,10 +1,12 @@
-"""Which of a fit's groupings the gap test and the placebos take as the firm."""
+"""Which of a fit's groupings the gap test and the placebos take as the firm, and which absorb a cluster."""
 
 import numpy as np
 
 from toolkit.core.labels import contingency
+from toolkit.regression.covariance import Grouping
 from toolkit.regression.design import constant_within
 from toolkit.regression.observations import Observations
+from toolkit.regression.solution import Solution
 
 
 def firm_column(observations: Observations, clusters: np.ndarray) -> str | None:
@@ -31,6 +33,16 @@ def firm_column(observations: Observations, clusters: np.ndarray) -> str | None:
         )
 
     return max(sorted(candidates), key=evidence)
+
+
+def absorbing_effects(solution: Solution, clusters: Grouping, absorbed: np.ndarray) -> dict[int, str]:
+    """For the clusters that are made of whole levels of an absorbed effect, that effect."""
+    return {
+        int(cluster): effect
+        for effect, levels in reversed(getattr(solution, "effects", {}).items())
+        for cluster in np.flatnonzero(absorbed)
+        if constant_within(clusters.codes == cluster, levels)
+    }
 
 
 def _has_pairs(groups: np.ndarray) -> bool:

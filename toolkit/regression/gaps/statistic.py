@@ -12,12 +12,16 @@ The variance is the two-way clustered sum of u. Four corrections, which vanish a
 small one: the gap itself is taken out of the residuals, and each firm's sum is raised for its leverage; the variance
 is drawn a little towards the whole market's; the reference is Student's t on the effective number of firms; and p is
 never below what a sign test on the cluster's firms could give.
+
+Any other column may take the place of g. That gives the tests of contrasts, of single periods and of equal slopes.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
 
 import numpy as np
-from scipy.special import stdtr
+from scipy.special import stdtr, stdtrit
 
 from toolkit.regression.covariance import LEVEL as LEVEL
 from toolkit.regression.covariance import Dependence, Grouping, effective_number
@@ -28,67 +32,114 @@ LEAST_EFFECTIVE_FIRMS = 3.0
 # Counts are skewed, so a few firms with no busy director show a low mean and a low variance together. Against that,
 # the market's variance counts as this many firms. More would mislead where a cluster's spread differs from the rest.
 _POOLED_FIRMS = 3.0
+_SPANNED = 1e-9  # a column is absorbed if the model leaves less than this share of it
 
 
 @dataclass(frozen=True, eq=False)
-class Gaps:
-    """Each is (clusters,). The last three are NaN where there is no test."""
+class Tests:
+    """Totals, each tested against zero. Every field is (columns,), and the last two are NaN where there is no test."""
 
-    gap: np.ndarray
+    total: np.ndarray
     firms: np.ndarray
-    absorbed: np.ndarray  # flags: the regressors span the cluster's indicator
+    absorbed: np.ndarray  # flags: the model spans the column
     se: np.ndarray
     df: np.ndarray
-    p: np.ndarray
+
+    @classmethod
+    def joined(cls, blocks: Sequence["Tests"]) -> "Tests":
+        return cls(*(np.concatenate([getattr(block, field.name) for block in blocks]) for field in fields(cls)))
+
+    @cached_property
+    def p(self) -> np.ndarray:
+        return np.maximum(2 * stdtr(self.df, -np.abs(self.total) / self.se), 0.5 ** (self.firms - 1.0))
+
+    @property
+    def testable(self) -> np.ndarray:
+        return ~np.isnan(self.df)
+
+    @property
+    def margin(self) -> np.ndarray:
+        """Half the width of the 95% interval."""
+        return stdtrit(self.df, 1 - LEVEL / 2) * self.se
 
 
-def gap_test(solution: Solution, clusters: Grouping, dependence: Dependence) -> Gaps:
-    precision, firms = solution.precision, dependence.firms
-    member = np.eye(clusters.count)[clusters.codes]
-    total = clusters.sums(solution.weights)
-    residuals = solution.weights * solution.residuals
-    gap = clusters.sums(residuals) / total
+class Noise:
+    """How a fit's weighted residuals vary, within firms and across them."""
 
-    unexplained = solution.unexplained(member)  # a
-    influence = solution.influence(member, unexplained)  # u, before division by the cluster's weight
-    evidence = precision[:, None] * unexplained**2  # what each row can say about each gap
-    absorbed = evidence.sum(axis=0) <= 1e-9 * clusters.sums(precision) + 1e-300
+    def __init__(
+        self, residuals: np.ndarray, precision: np.ndarray, leverage: np.ndarray, dependence: Dependence
+    ) -> None:
+        self.precision, self.dependence, self._leverage = precision, dependence, leverage
+        firms, self._scale = dependence.firms, np.sqrt(precision)
+        squares, information = residuals @ residuals, precision.sum()
+        pairs = (firms.sums(self._scale) ** 2).sum() - information
+        shared = ((firms.sums(residuals) ** 2).sum() - squares) / pairs if pairs > 1e-9 * information else 0.0
+        self._shared = float(np.clip(shared, 0, squares / information))
+        self._apart = squares / information - self._shared
 
-    with np.errstate(invalid="ignore", divide="ignore"):  # an absorbed cluster gives 0 / 0
-        shares = evidence / evidence.sum(axis=0)
-        influence -= shares * influence.sum(axis=0)
-        # A fit leans towards each firm and shrinks its residuals, by its leverage (Bell and McCaffrey 2002).
-        leverage = solution.leverage(firms)
-        own = (firms.sums(influence) ** 2 / np.maximum(1 - leverage[:, None] - firms.sums(shares), 0.1)).sum(axis=0)
+    @classmethod
+    def of(cls, solution: Solution, dependence: Dependence) -> "Noise":
+        residuals = solution.weights * solution.residuals
+        return cls(residuals, solution.precision, solution.leverage(dependence.firms), dependence)
 
-        expected = _expected_variances(unexplained, residuals, np.sqrt(precision), firms)
-        effective, firm_counts = effective_number(expected), np.count_nonzero(firms.sums(member), axis=0)
-        testable = ~absorbed & (firm_counts >= LEAST_FIRMS) & (effective >= LEAST_EFFECTIVE_FIRMS)
-        df = np.where(testable & (own > 1e-20 * total**2), effective - 1 + _POOLED_FIRMS, np.nan)
-        by_firm = ((effective - 1) * own + _POOLED_FIRMS * expected.sum(axis=0)) / df
-        # The directors' part is a difference, which chance can make so negative that it cancels the firms'.
-        se = np.sqrt(np.maximum(by_firm + np.diag(dependence.across(influence)), by_firm / 2)) / total
-        p = np.maximum(2 * stdtr(df, -np.abs(gap) / se), 0.5 ** (firm_counts - 1.0))
-    return Gaps(gap, firm_counts, absorbed, se, df, p)
+    def test(self, unexplained: np.ndarray, influence: np.ndarray, sizes: np.ndarray, counts: np.ndarray) -> Tests:
+        """The totals of `influence`. Each column has `sizes`, its sum(precision g^2), and `counts`, its firms."""
+        firms, total = self.dependence.firms, influence.sum(axis=0)
+        evidence = self.precision[:, None] * unexplained**2  # what each row can say about each total
+        by_firm = firms.sums(evidence)
+        information = by_firm.sum(axis=0)
+        absorbed = information <= _SPANNED * sizes + 1e-300
+        with np.errstate(invalid="ignore", divide="ignore"):  # an absorbed column gives 0 / 0
+            influence = influence - evidence * (total / information)
+            # A fit leans towards each firm and shrinks its residuals, by its leverage (Bell and McCaffrey 2002).
+            left = np.maximum(1 - self._leverage[:, None] - by_firm / information, 0.1)
+            own = (firms.sums(influence) ** 2 / left).sum(axis=0)
+            # Each firm's part of the variance, if all firms' residuals were as spread and as correlated.
+            expected = self._apart * by_firm + self._shared * firms.sums(unexplained * self._scale[:, None]) ** 2
+            effective = effective_number(expected)
+            testable = ~absorbed & (counts >= LEAST_FIRMS) & (effective >= LEAST_EFFECTIVE_FIRMS)
+            df = np.where(testable & (own > 1e-20 * sizes**2), effective - 1 + _POOLED_FIRMS, np.nan)
+            variance = ((effective - 1) * own + _POOLED_FIRMS * expected.sum(axis=0)) / df
+            # The directors' part is a difference, which chance can make so negative that it cancels the firms'.
+            se = np.sqrt(np.maximum(variance + np.diag(self.dependence.across(influence)), variance / 2))
+        return Tests(total, counts, absorbed, se, df)
 
 
-def _expected_variances(
-    unexplained: np.ndarray, residuals: np.ndarray, scale: np.ndarray, firms: Grouping
-) -> np.ndarray:
-    """(firms, clusters): each firm's part of the variance, if all firms' residuals were as spread and as correlated."""
-    on_seats = (residuals @ residuals) / (scale @ scale)
-    pairs = (firms.sums(scale) ** 2).sum() - scale @ scale
-    shared = ((firms.sums(residuals) ** 2).sum() - residuals @ residuals) / pairs if firms.count < len(scale) else 0.0
-    shared = float(np.clip(shared, 0, on_seats))
-    loads = unexplained * scale[:, None]
-    return (on_seats - shared) * firms.sums(loads**2) + shared * firms.sums(loads) ** 2
+class ResidualTotals:
+    """sum(w column e) for each of some (rows, c) columns, and for any combination of them."""
+
+    def __init__(self, solution: Solution, columns: np.ndarray, noise: Noise) -> None:
+        self._noise = noise
+        self._unexplained = solution.unexplained(columns)  # a
+        self._influence = solution.influence(columns, self._unexplained)  # u, before division by the cluster's weight
+        self._sizes = solution.precision @ columns**2
+        counts = np.count_nonzero(noise.dependence.firms.sums(np.abs(columns)), axis=0)
+        self.each = noise.test(self._unexplained, self._influence, self._sizes, counts)
+
+    @cached_property
+    def response(self) -> np.ndarray:
+        """(c, c): how each total moves when the true log rate shifts along each column."""
+        return (self._unexplained * self._noise.precision[:, None]).T @ self._unexplained
+
+    def combined(self, weights: np.ndarray, counts: np.ndarray, shifts: np.ndarray | None = None) -> Tests:
+        """`weights` is (c, combinations). The residuals first lose what (c,) `shifts` of the log rate explain."""
+        unexplained, influence = self._unexplained @ weights, self._influence @ weights
+        if shifts is not None:
+            influence -= unexplained * (self._noise.precision * (self._unexplained @ shifts))[:, None]
+        return self._noise.test(unexplained, influence, self._sizes @ weights**2, counts)
+
+
+def indicators(clusters: Grouping) -> np.ndarray:
+    """(rows, clusters) of 0 and 1."""
+    return np.eye(clusters.count)[clusters.codes]
+
+
+def cluster_totals(solution: Solution, clusters: Grouping, dependence: Dependence) -> ResidualTotals:
+    return ResidualTotals(solution, indicators(clusters), Noise.of(solution, dependence))
 
 
 def holm(p: np.ndarray) -> np.ndarray:
     """Holm's adjustment over the tests that exist. NaN stays NaN."""
-    from statsmodels.stats.multitest import multipletests
-
-    adjusted, exists = np.full(len(p), np.nan), ~np.isnan(p)
-    if exists.any():
-        adjusted[exists] = multipletests(p[exists], method="holm")[1]
+    adjusted, order = np.full(len(p), np.nan), np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
+    adjusted[order] = np.minimum(np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)), 1)
     return adjusted

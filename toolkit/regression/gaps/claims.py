@@ -1,0 +1,191 @@
+"""The sentences about gaps, and the words that fill them."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from toolkit.core.display import capitalised, counted, p_clause, phrase
+from toolkit.core.errors import listed
+from toolkit.core.findings import Claim, Finding
+from toolkit.regression.gaps.statistic import LEAST_FIRMS, LEVEL, Tests
+from toolkit.regression.model import CountFit
+
+GAP = Claim(
+    "gap",
+    found="In {clusters:list cluster}, actual differs from predicted by {gap:signed} (adjusted {p:p}).",
+    not_found="In {clusters:list cluster}, there is no gap larger than {bound:g}: it lies between {low:signed} and "
+    "{high:signed}.",
+    not_testable="The gap is not testable in {clusters:list cluster}: {reason}.",
+)
+HEADLINE = Claim(
+    "gaps",
+    found="{Subjects} in {cluster} {verb} {side} {outcome} than {predictors} predict: {actual:.2f} against "
+    "{predicted:.2f} (adjusted {p:p}).{offsets}",
+    not_found="No gap is found: in {tested}, {subjects} {verb} within {bound:g} {outcome} of what {predictors} "
+    "predict.{doubt}",
+    not_testable="Whether {subjects} in any cluster {verb} more or fewer {outcome} than {predictors} predict is not "
+    "testable: {reason}.",
+)
+_SEVERAL = (
+    "No single cluster accounts for the gaps (joint {joint_p:p}). Compared with the other clusters, and allowing for "
+    "{predictors}, {subjects} {verb} {shared}.{rest}"
+)
+_EITHER = (
+    "In at least {least}, {subjects} {verb} more or fewer {outcome} than {predictors} predict (joint {joint_p:p}), "
+    "but the data cannot tell which. The gaps would follow from {accounts}."
+)
+SEVERAL_SOURCES, EITHER_SOURCE = (
+    Claim(HEADLINE.topic, found, HEADLINE.not_found, HEADLINE.not_testable) for found in (_SEVERAL, _EITHER)
+)
+_MOST_ACCOUNTS = 5
+
+
+@dataclass(frozen=True)
+class Words:
+    """What a fit's sentences call things."""
+
+    outcome: str
+    rows: str
+    firms: str
+    subjects: str
+    verb: str
+    predictors: str
+    names: dict[Any, str]
+
+    @classmethod
+    def of(
+        cls, fit: CountFit, firm: str | None, names: Mapping[Any, str] | None = None, predictors: str | None = None
+    ) -> "Words":
+        observations = fit.observations
+        person = observations.roles.person
+        return cls(
+            phrase(fit.outcome, fit.labels),
+            observations.plural(None),
+            observations.plural(firm),
+            observations.plural(person),
+            "hold" if person else "have",
+            predictors or "the model's terms",
+            {} if names is None else dict(names),
+        )
+
+    def cluster(self, cluster: Any) -> str:
+        """For a sentence: "cluster 2 (large, old)", or "the cluster “banks”"."""
+        plain = f"the cluster “{cluster}”" if isinstance(cluster, str) else f"cluster {cluster}"
+        return f"{plain} ({self.names[cluster]})" if cluster in self.names else plain
+
+    def title(self, cluster: Any) -> str:
+        """For a table or a figure: "2: large, old", "Cluster 2" or "banks"."""
+        if cluster in self.names:
+            return f"{cluster}: {self.names[cluster]}"
+        return cluster if isinstance(cluster, str) else f"Cluster {cluster}"
+
+
+def bound(low: float, high: float) -> float:
+    """The largest gap that an interval leaves possible, rounded up to two decimals or to one digit."""
+    reach = max(abs(low), abs(high))
+    steps = 10 ** max(2, -int(np.floor(np.log10(reach))))
+    return float(np.ceil(reach * steps) / steps)
+
+
+def cluster_finding(cluster: Any, row: pd.Series, reason: str) -> Finding:
+    figures = {"clusters": [cluster], **{name: float(row[name]) for name in ("actual", "predicted", "gap")}}
+    if not row["testable"]:
+        return Finding(GAP, "not testable", figures | {"reason": reason})
+    figures |= {"low": float(row["low"]), "high": float(row["high"]), "p": float(row["p_adjusted"])}
+    figures["bound"] = bound(row["low"], row["high"])
+    return Finding(GAP, "found" if row["p_adjusted"] < LEVEL else "not found", figures)
+
+
+def verdict(finding: Finding) -> str:
+    """A cluster's outcome in the few words that fit a table."""
+    if finding.outcome == "not found":
+        return f"no gap larger than {finding.figures['bound']:g}"
+    return "a gap" if finding.found else "not testable"
+
+
+def why_untestable(tests: Tests, column: int, firms: str, effect: str | None = None) -> str:
+    """`effect` names an absorbed effect whose levels each lie wholly inside the cluster or outside it."""
+    if tests.absorbed[column] and effect:
+        return f"the effects of {effect} absorb any gap, since none of its levels has rows both inside and outside"
+    if tests.absorbed[column]:
+        return "the model's own terms mark out the same rows, so the fit absorbs any gap"
+    if tests.firms[column] < LEAST_FIRMS:
+        return f"a test needs at least {LEAST_FIRMS} {firms}"
+    return f"what the model leaves of it rests on too few {firms}"
+
+
+def by_reason(findings: Iterable[Finding]) -> list[Finding]:
+    """One finding for all the clusters that lack a test for the same reason."""
+    clusters: dict[str, list[Any]] = {}
+    for finding in findings:
+        if not finding.testable:
+            clusters.setdefault(finding.figures["reason"], []).extend(finding.figures["clusters"])
+    return [Finding(GAP, "not testable", {"clusters": names, "reason": why}) for why, names in clusters.items()]
+
+
+def headline(findings: dict[Any, Finding], sources: list[dict[Any, float]], joint_p: float, words: Words) -> Finding:
+    """The answer of a whole comparison. Each source maps its clusters to their shifts."""
+    figures: dict[str, Any] = {
+        "Subjects": capitalised(words.subjects),
+        **{name: getattr(words, name) for name in ("subjects", "verb", "outcome", "predictors")},
+        "joint_p": joint_p,
+        "sources": [tuple(source) for source in sources],
+    }
+    tested = [finding for finding in findings.values() if finding.testable]
+    if not tested:
+        reasons = [finding.figures["reason"] for finding in by_reason(findings.values())]
+        return Finding(HEADLINE, "not testable", figures | {"reason": "; or ".join(reasons)})
+    if not sources:
+        return Finding(HEADLINE, "not found", figures | _no_gap(tested, len(findings), joint_p))
+    best, flagged = sources[0], [name for name, finding in findings.items() if finding.found]
+    shared = {name: shift for name, shift in best.items() if all(each.get(name, 0) * shift > 0 for each in sources)}
+    rest = [{name: shift for name, shift in each.items() if name not in shared} for each in sources]
+    if not shared:
+        least = "one cluster" if len(best) == 1 else f"{len(best)} clusters"
+        return Finding(EITHER_SOURCE, "found", figures | {"least": least, "accounts": _accounts(rest, words)})
+    offsets = _offsets([name for name in flagged if name not in shared])
+    if len(best) == 1:
+        ((name, shift),) = best.items()
+        figures |= {"cluster": words.cluster(name), "side": "more" if shift > 0 else "fewer", "offsets": offsets}
+        return Finding(HEADLINE, "found", findings[name].figures | figures)
+    doubt = f" The data cannot tell whether what remains comes from {_accounts(rest, words)}."
+    figures |= {"shared": _account(shared, words, f" {words.outcome}"), "rest": doubt if rest[0] else offsets}
+    return Finding(SEVERAL_SOURCES, "found", figures)
+
+
+def _no_gap(tested: list[Finding], clusters: int, joint_p: float) -> dict[str, Any]:
+    which = "the one cluster" if len(tested) == 1 else f"each of the {len(tested)} clusters"
+    doubt = f" That is a near thing: tested jointly, the gaps give {p_clause(joint_p)}." if joint_p < LEVEL else ""
+    return {
+        "tested": which if len(tested) == clusters else f"{which} that can be tested",
+        "bound": max(finding.figures["bound"] for finding in tested),
+        "doubt": doubt,
+    }
+
+
+def _accounts(sources: list[dict[Any, float]], words: Words) -> str:
+    accounts = [_account(source, words) for source in sources[:_MOST_ACCOUNTS]]
+    if others := sources[_MOST_ACCOUNTS:]:
+        accounts.append(counted(len(others), "other set"))
+    return ", or from ".join(accounts)
+
+
+def _account(source: dict[Any, float], words: Words, noun: str = "") -> str:
+    """Such as "more in cluster 1 and cluster 4 and fewer in cluster 2"."""
+    sides: dict[str, list[str]] = {}
+    for name, shift in sorted(source.items(), key=lambda pair: pair[1] < 0):
+        sides.setdefault("more" if shift > 0 else "fewer", []).append(words.cluster(name))
+    phrases = [f"{side}{'' if j else noun} in {listed(names, 10)}" for j, (side, names) in enumerate(sides.items())]
+    return " and ".join(phrases)
+
+
+def _offsets(clusters: list[Any]) -> str:
+    if not clusters:
+        return ""
+    names = listed((f"“{name}”" if isinstance(name, str) else name for name in clusters), 10)
+    if len(clusters) == 1:
+        return f" Once that is allowed for, the gap in cluster {names} is gone."
+    return f" Once that is allowed for, the gaps in clusters {names} are gone."
