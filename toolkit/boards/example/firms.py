@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 
 from toolkit.boards.dataset import FIRM
+from toolkit.core.errors import InputError, check_count
 from toolkit.core.streams import stream
 
 FIRMS, INDEX_MEMBERS = 700, 30
+_LEAST_FIRMS, _MOST_FIRMS = 50, 500_000
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,15 @@ _INDUSTRIES = {
     "services": (0.19, 1.21, 0.063),
     "transport": (0.07, 1.04, 0.071),
 }
+
+
+def check_size(types: int, firms: int, most_types: int) -> None:
+    check_count("types", types)
+    check_count("firms", firms, least=_LEAST_FIRMS)
+    if types > most_types:
+        raise InputError(f"types must be at most {most_types}, not {types}.")
+    if firms > _MOST_FIRMS:
+        raise InputError(f"firms must be at most {_MOST_FIRMS:,}, which already takes about 2 GB of memory.")
 
 
 def planted_types(count: int, seed: int) -> tuple[tuple[FirmType, ...], int]:

@@ -8,17 +8,19 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from toolkit.boards.dataset import DIRECTOR, DIRECTORSHIPS, FIRM
-from toolkit.boards.example.firms import FIRM_TYPES, FIRMS, draw_firms, planted_types
+from toolkit.boards.example.files import write_files
+from toolkit.boards.example.firms import FIRM_TYPES, FIRMS, check_size, draw_firms, planted_types
 from toolkit.boards.example.seats import draw_seats
 from toolkit.boards.example.text import data_dictionary, key_text, study_file
-from toolkit.core.errors import InputError, check_count, listed
+from toolkit.core.errors import listed
 from toolkit.core.results import Result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+    from toolkit.boards.example.panel.market import PanelMarket
+
 FEATURES = ("gti", "firm_age", "family_firm", "state_linked", "founder_managed", "index_member", "log(market_value)")
-_LEAST_FIRMS, _MOST_FIRMS = 50, 500_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -85,6 +87,9 @@ class Market(Result):
         ]
         return pd.concat(columns, axis=1).sort_values("seats", ascending=False)
 
+    def key(self) -> str:
+        return key_text(self.summary(), self.table, self.effects, self.busy_type)
+
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         from toolkit.plot.layouts import market_plot
 
@@ -115,12 +120,7 @@ def example_market(seed: int = 0, *, types: int = len(FIRM_TYPES), firms: int = 
     >>> len(market.firms), market.types.nunique()
     (100, 3)
     """
-    check_count("types", types)
-    check_count("firms", firms, least=_LEAST_FIRMS)
-    if types > len(FIRM_TYPES):
-        raise InputError(f"types must be at most {len(FIRM_TYPES)}, not {types}.")
-    if firms > _MOST_FIRMS:
-        raise InputError(f"firms must be at most {_MOST_FIRMS:,}, which already takes about 2 GB of memory.")
+    check_size(types, firms, len(FIRM_TYPES))
     planted, busy = planted_types(types, seed)
     table, kind = draw_firms(firms, planted, seed)
     seats, effects = draw_seats(table, kind, busy, seed)
@@ -163,32 +163,19 @@ def write_example(folder: str | Path, seed: int = 0, *, types: int = len(FIRM_TY
     ...     len(tk.read_table(f"{folder}/firms.csv"))
     100
     """
-    market, folder = example_market(seed, types=types, firms=firms), Path(folder)
-    texts = {
-        "seats.csv": market.seats.to_csv(index=False, lineterminator="\n"),
-        "firms.csv": market.firms.to_csv(index=False, lineterminator="\n"),
-        "study.toml": study_file(FEATURES),
-        "README.md": data_dictionary(market.seats, market.firms),
-    }
-    files = {folder / name: text.encode("utf-8") for name, text in texts.items()}
-    try:
-        if taken := [path.name for path, content in files.items() if path.exists() and path.read_bytes() != content]:
-            raise InputError(f"{folder} already holds a different {listed(taken)}. Choose another folder.")
-        folder.mkdir(parents=True, exist_ok=True)
-        for path, content in files.items():
-            path.write_bytes(content)
-    except OSError as error:
-        raise InputError(f"Cannot write the example to {folder}: {error.strerror}. Choose another folder.") from error
+    market = example_market(seed, types=types, firms=firms)
+    texts = {"study.toml": study_file(FEATURES), "README.md": data_dictionary(market.seats, market.firms)}
+    write_files(Path(folder), {"seats.csv": market.seats, "firms.csv": market.firms} | texts)
     return market
 
 
-def answer_key(market: Market) -> str:
+def answer_key(market: "Market | PanelMarket") -> str:
     """What was planted in a synthetic market, for a lecturer.
 
     Parameters
     ----------
-    market : Market
-        From `example_market` or `write_example`.
+    market : Market or PanelMarket
+        From `example_market`, `example_panel` or the functions that write them.
 
     Returns
     -------
@@ -201,4 +188,4 @@ def answer_key(market: Market) -> str:
     >>> tk.answer_key(tk.example_market(firms=100)).splitlines()[0]
     '# Answer key'
     """
-    return key_text(market.summary(), market.table, market.effects, market.busy_type)
+    return market.key()

@@ -9,7 +9,7 @@ from toolkit.boards.dataset import DIRECTOR, DIRECTORSHIPS, FIRM
 from toolkit.core.display import formatted
 
 # column: (label, meaning). The label of a 0/1 column describes a row where it is 1.
-_DIRECTOR = {
+DIRECTOR_COLUMNS = {
     "age": ("age", "Years."),
     "tenure": ("tenure", "Years on this board."),
     "founder": ("founder", "1 if the director founded a listed firm."),
@@ -51,7 +51,7 @@ _TRAITS = {
 
 
 def study_file(features: Sequence[str]) -> str:
-    labels = {column: label for column, (label, _) in (_DIRECTOR | _FIRM | _CONTROLS).items()}
+    labels = {column: label for column, (label, _) in (DIRECTOR_COLUMNS | _FIRM | _CONTROLS).items()}
     return f"""\
 # A study of a synthetic market: every firm and director is invented. Run it with
 #   boardlens run study.toml --out output
@@ -75,15 +75,15 @@ independent = {{ independent = 1 }}
 
 [clustering]
 # A term is a column, or log(), log1p(), sqrt() or square() of one.
-features = {_toml_list(features)}
+features = {toml_list(features)}
 # max_k = 35
 # restarts = 500
 
 [regression]
 # The partial model has the director terms; the full model has all three lists. Text columns become dummies.
-director = {_toml_list(_DIRECTOR)}
-firm = {_toml_list([*features, "country"])}
-controls = {_toml_list(_CONTROLS)}
+director = {toml_list(DIRECTOR_COLUMNS)}
+firm = {toml_list([*features, "country"])}
+controls = {toml_list(_CONTROLS)}
 # family = "poisson"  # or negbin, truncated_poisson, truncated_negbin
 
 [labels]
@@ -109,9 +109,9 @@ def data_dictionary(seats: pd.DataFrame, firms: pd.DataFrame) -> str:
         ("Mean governance score", "low thirties", f"{firms['gti'].mean():.1f}"),
         ("Scores from 20 to 40", "two thirds", f"{firms['gti'].between(20, 40).mean():.0%}"),
     ]
-    meanings = {column: meaning for column, (_, meaning) in (_KEYS | _DIRECTOR | _FIRM | _CONTROLS).items()}
+    meanings = {column: meaning for column, (_, meaning) in (_KEYS | DIRECTOR_COLUMNS | _FIRM | _CONTROLS).items()}
     seat_columns, firm_columns = (
-        _markdown(["Column", "Meaning"], [(f"`{column}`", meanings[column]) for column in table])
+        markdown_table(["Column", "Meaning"], [(f"`{column}`", meanings[column]) for column in table])
         for table in (seats, firms)
     )
     return f"""\
@@ -140,7 +140,7 @@ A row for each firm. The last four columns are the regression's controls.
 The generator aims at these published figures for Singapore's listed firms around 2008 (the governance scores are those
 of 2011 and 2012). Everything else is invented.
 
-{_markdown(["Figure", "Published", "Synthetic"], facts)}
+{markdown_table(["Figure", "Published", "Synthetic"], facts)}
 """
 
 
@@ -166,7 +166,7 @@ def key_text(summary: str, types: pd.DataFrame, effects: pd.Series, busy_type: s
 
 Medians of the numeric features, shares of the 0/1 ones, and the mean directorships of a type's seats.
 
-{_markdown(shown.columns, shown.itertuples(index=False))}
+{markdown_table(shown.columns, shown.itertuples(index=False))}
 
 ## The gap
 
@@ -178,16 +178,16 @@ A director's expected number of seats is exp(traits × effects). These are there
 partial Poisson model on all directors, counting directors. Counting seats, or keeping only outside or independent
 seats, gives busy directors more weight, so those fits estimate other numbers.
 
-{_markdown(["Term", "Coefficient"], [(f"`{term}`", f"{effect:g}") for term, effect in effects.items()])}
+{markdown_table(["Term", "Coefficient"], [(f"`{term}`", f"{effect:g}") for term, effect in effects.items()])}
 """
 
 
-def _markdown(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
+def markdown_table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
     names = list(header)
     return "\n".join(f"| {' | '.join(row)} |" for row in [names, ["---"] * len(names), *rows])
 
 
-def _toml_list(names: Iterable[str]) -> str:
+def toml_list(names: Iterable[str]) -> str:
     array = tomlkit.array()
     for name in names:
         array.add_line(name, indent="  ")

@@ -1,0 +1,1 @@
+"""A synthetic market over several years, in the shape of a vendor's extract."""
