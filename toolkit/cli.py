@@ -164,7 +164,7 @@ def cluster(
 @click.argument("study_file", type=_PATH, metavar="STUDY.toml")
 def check(study_file: Path) -> None:
     """Audit a study's data, and refuse whatever a run would."""
-    from toolkit.boards.load import check_report
+    from toolkit.boards.result import check_report
     from toolkit.study.opening import open_study
 
     study = open_study(study_file)

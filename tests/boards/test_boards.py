@@ -4,7 +4,8 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import toolkit as tk
-from toolkit.boards.load import check_report, load_boards
+from toolkit.boards.load import load_boards
+from toolkit.boards.result import check_report
 from toolkit.boards.settings import DataSettings
 
 SEATS = """director_id,firm_id,role,age
@@ -96,7 +97,7 @@ def test_given_counts_replace_counting(load):
         ({"seats": SEATS.replace("45", "05")}, "codes or amounts"),
         ({"seats": SEATS.replace("member", "NA")}, "'NA' in row 7.*missing = "),
         ({"seats": SEATS + "a,NA,Chair,1\n"}, "seats.csv: .*'a' at firm 'NA' is repeated, in row 4 and 8"),
-        ({"seats": SEATS + "e,na,Chair,1\n"}, "firm 'na' in row 8.*not in firms.csv, which has 'NA'"),
+        ({"seats": SEATS.replace("NA", "na")}, "firm 'na' in row 4.*not in firms.csv, which has 'NA'"),
         ({"seats": SEATS + ",12,Chair,1\n"}, "no identifier in row 8"),
         ({"seats": SEATS + "1.23E+11,12,Chair,1\n"}, "rounded"),
         ({"firms": FIRMS + "12,3\n"}, "firms.csv: firm '12' is in row 4 and 5"),
@@ -133,11 +134,11 @@ def test_the_audit_finds_what_was_planted(tmp_path):
 
     seats = seats.assign(size=np.exp(firm / 3), state=firm == 0)
     seats.loc[seats.index[:60:5], "director_id"] = "d0"
-    seats.loc[1, ["director_id", "size", "age"]] = "D 7", 2.0, -99
+    seats.loc[1, ["director_id", "size"]] = "Vacant", 2.0
     seats.loc[11, "debt"] = 0.9
     boards = load_boards(DataSettings(), tmp_path, **study, seats=seats)
-    planted = ["'size' differs within firm 0", "'debt' differs within firm 2", "'D 7' / 'd7'", "d0 (12)"]
-    for phrase in [*planted, "Try log(size)", "only 1 of 40 firms", "missing = [-99]"]:
+    planted = ["'size' differs within firm 0", "'debt' differs within firm 2", "'Vacant' counts", "d0 (12)"]
+    for phrase in [*planted, "Try log(size)", "only 1 of 40 firms"]:
         assert phrase in check_report(boards)
     assert boards.uneven_features == ("size",)
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype, is_timedelta64_dtype
 
-from toolkit.boards.variables import only_yeses
+from toolkit.boards.variables.read import only_yeses
 from toolkit.core.errors import InputError, listed
 from toolkit.core.kinds import ColumnKind, column_kind
 from toolkit.core.results import Result

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from toolkit.boards.audit import missing_codes
 from toolkit.boards.dataset import Dataset, Roles
 from toolkit.boards.features import Columns, choose_columns, why_unusable
-from toolkit.boards.variables import only_yeses, tidy_categories
+from toolkit.boards.variables.codes import missing_codes
+from toolkit.boards.variables.read import only_yeses, tidy_categories
 from toolkit.cluster.checks.units import unit_codes
 from toolkit.core.display import counted
 from toolkit.core.errors import InputError, listed

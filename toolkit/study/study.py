@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from toolkit.boards.dataset import Dataset
-from toolkit.boards.load import Boards
+from toolkit.boards.result import Boards
 from toolkit.core.errors import InputError
 from toolkit.core.progress import Step, run_steps
 from toolkit.core.results import Result

@@ -12,13 +12,15 @@ import pandas as pd
 import tomlkit
 from tomlkit.items import Array, Item
 
-from toolkit.boards.audit import evening_transform, is_firm_level, left_to_first_row, uneven
+from toolkit.boards.audit.remarks import evening_transform, is_firm_level, left_to_first_row, uneven
 from toolkit.boards.dataset import DIRECTORSHIPS
 from toolkit.boards.draft.guess import find_identifiers, firms_key, leaks_outcome, role_samples
 from toolkit.boards.features import why_unusable
-from toolkit.boards.join import FIXED, Joined, join_tables, year_columns, years_of
+from toolkit.boards.seats.calendar import year_columns, years_of
+from toolkit.boards.seats.join import Joined, join_tables
+from toolkit.boards.seats.listing import FIXED
 from toolkit.boards.settings import DataSettings
-from toolkit.boards.variables import Use, only_yeses, read_variable
+from toolkit.boards.variables.read import Use, only_yeses, read_variable
 from toolkit.core.display import heading
 from toolkit.core.errors import InputError, listed
 from toolkit.core.kinds import NUMBER_KINDS, column_kind, holds_numbers

@@ -1,4 +1,4 @@
-"""What a careful reader would look into before trusting the seats. Nothing here changes the data."""
+"""The audit's remarks: things worth a look that need not stop a run."""
 
 from collections.abc import Iterator
 
@@ -7,7 +7,9 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from toolkit.boards.dataset import DIRECTOR, DIRECTORSHIPS, FIRM
-from toolkit.boards.join import Joined, year_columns, years_of
+from toolkit.boards.seats.calendar import Remark
+from toolkit.boards.seats.identifiers import is_nobody
+from toolkit.boards.seats.join import Joined
 from toolkit.core.display import number
 from toolkit.core.errors import listed
 from toolkit.io import cells
@@ -17,22 +19,16 @@ MANY_SEATS = 10  # more than this in one year is often two people with one name
 SKEWED = 2.0
 RARE_SHARE = 0.05  # of firms: a rarer 0/1 feature is over four standard deviations from the mean
 FEW_SEATS = 10  # a coefficient that rests on fewer cannot be trusted
-MISSING_CODES = (-9999, -999, -99, -9, 999, 9999)
-
-Remark = tuple[str, str]  # the check, and what it found
 
 
-def findings(seats: Joined, complete: np.ndarray, features: list[Term], terms: list[Term]) -> list[Remark]:
+def remarks(seats: Joined, complete: np.ndarray, features: list[Term], terms: list[Term]) -> list[Remark]:
     """`terms` includes `features`. `complete` marks the seats that the study keeps."""
     terms = list(dict.fromkeys(terms))
     columns = list(dict.fromkeys(term.column for term in terms))
     return [
         *seats.notes,
         *_uneven_firms(seats, columns, {term.column for term in features}),
-        *_similar_identifiers(seats),
         *_implausible_counts(seats),
-        *_years(seats),
-        *(finding for column in columns for finding in _odd_values(seats, column)),
         *(finding for term in terms for finding in _distribution(seats, complete, term, term in features)),
     ]
 
@@ -55,7 +51,7 @@ def uneven(values: pd.Series, groups: np.ndarray) -> np.ndarray:
 def left_to_first_row(seats: Joined, column: str) -> np.ndarray:
     """The seats that lack a value which one other seat of their firm has, if that is the table's habit."""
     known = seats.frame[column].notna().to_numpy()
-    gaps = ~known & (np.bincount(seats.firms, known) == 1)[seats.firms]
+    gaps = ~known & (np.bincount(seats.boards, known) == 1)[seats.boards]
     return np.asarray(gaps & (gaps.mean() > 0.4))
 
 
@@ -70,13 +66,13 @@ def is_firm_level(values: pd.Series, firms: np.ndarray) -> bool:
 
 def _uneven_firms(seats: Joined, columns: list[str], features: set[str]) -> Iterator[Remark]:
     for name in columns:
-        if name not in seats.tables[0].cells:
+        if name in seats.firm_columns:
             continue
-        if name not in features and not is_firm_level(seats.frame[name], seats.firms):
+        if name not in features and not is_firm_level(seats.frame[name], seats.boards):
             continue
-        if (differing := uneven(seats.frame[name], seats.firms)).any():
-            rows = differing[seats.firms]
-            first = seats.firms == seats.firms[rows][0]
+        if (differing := uneven(seats.frame[name], seats.boards)).any():
+            rows = differing[seats.boards]
+            first = seats.boards == seats.boards[rows][0]
             firms = seats.frame[FIRM][rows].unique()
             effect = " Its seats are clustered by their own values." if name in features else ""
             yield (
@@ -88,34 +84,9 @@ def _uneven_firms(seats: Joined, columns: list[str], features: set[str]) -> Iter
             )
 
 
-def _similar_identifiers(seats: Joined) -> Iterator[Remark]:
-    for column, kind in ((DIRECTOR, "directors"), (FIRM, "firms")):
-        ids = pd.Series(seats.frame[column].unique())
-        keys = (
-            ids.str.lower()
-            .str.replace("[\\s\u00a0\u3000]+", "", regex=True)
-            .str.replace(r"^0+([0-9]+)$", r"\1", regex=True)
-        )
-        alike = keys.duplicated(keep=False)
-        if alike.any():
-            groups = [" / ".join(map(repr, sorted(group))) for _, group in ids[alike].groupby(keys[alike])]
-            rows = seats.frame[column].isin(ids[alike]).to_numpy()
-            yield (
-                "Identifiers that differ only in case, spaces or leading zeros",
-                f"{listed(groups)} count as different {kind} ({seats.place(column, rows)}). "
-                "If they are the same, spell them alike.",
-            )
-        for mark in ids[keys.isin(cells.MISSING_WORDS | {"unknown", "vacant"})]:
-            rows = (seats.frame[column] == mark).to_numpy()
-            yield (
-                "Identifiers that may mean a missing value",
-                f"{mark!r} counts as one of the {kind} ({seats.place(column, rows)}). If it is none, delete its rows.",
-            )
-
-
 def _implausible_counts(seats: Joined) -> Iterator[Remark]:
     frame, check = seats.frame, "Implausible numbers of seats"
-    counts, counted = frame[DIRECTORSHIPS], np.bincount(seats.directors)[seats.directors]
+    counts, counted = frame[DIRECTORSHIPS], np.bincount(seats.holders)[seats.holders]
     busiest = frame[[DIRECTOR, DIRECTORSHIPS]][(counts > MANY_SEATS).to_numpy()]
     if len(busiest):
         ranked = busiest.sort_values([DIRECTORSHIPS, DIRECTOR], ascending=[False, True]).drop_duplicates(DIRECTOR)
@@ -125,6 +96,12 @@ def _implausible_counts(seats: Joined) -> Iterator[Remark]:
             f"{listed(f'{name} ({count:.0f})' for name, count in ranked.to_numpy())}. "
             "Check that each identifier is one person, in one year.",
         )
+    for mark in frame[DIRECTOR][is_nobody(frame[DIRECTOR])].unique():
+        yield (
+            "Identifiers that may mean a missing value",
+            f"{mark!r} counts as one of the directors ({seats.place(DIRECTOR, (frame[DIRECTOR] == mark).to_numpy())}). "
+            "If it is none, list it as unknown_directors under [data].",
+        )
     if counts.max() == 1:
         yield check, "Every director holds one seat. Give a person the same director_id at every firm."
     if (below := (counts < counted).to_numpy()).any():
@@ -132,46 +109,8 @@ def _implausible_counts(seats: Joined) -> Iterator[Remark]:
             check,
             f"The given count is below the director's seats in the table ({seats.place(DIRECTORSHIPS, below)}).",
         )
-    if (varying := uneven(counts, seats.directors)[seats.directors]).any():
+    if (varying := uneven(counts, seats.holders)[seats.holders]).any():
         yield check, f"The given count differs between one director's seats ({seats.place(DIRECTORSHIPS, varying)})."
-    if "directorships (file)" in frame and not np.array_equal(frame["directorships (file)"], counts):
-        yield (
-            check,
-            "The file's own column 'directorships' differs from the counts used. "
-            'To use it, set directorships = "directorships" under [data].',
-        )
-
-
-def _years(seats: Joined) -> Iterator[Remark]:
-    for name in year_columns(seats.tables[0]):
-        years = years_of(seats.tables[0], name)
-        if years.nunique() > 1:
-            yield (
-                "Several years",
-                f"{name!r} runs from {years.min():.0f} to {years.max():.0f}, and seats are counted across all of them. "
-                "To study one year, set year and year_column.",
-            )
-
-
-def _odd_values(seats: Joined, name: str) -> Iterator[Remark]:
-    column = seats.frame[name]
-    if not is_numeric_dtype(column):
-        return
-    for code in missing_codes(column):
-        yield (
-            "Numbers that may mean a missing value",
-            f"{name!r} is {code} ({seats.place(name, (column == code).to_numpy())}), far from its other values. "
-            f"If that means missing, set missing = [{code}].",
-        )
-
-
-def missing_codes(column: pd.Series) -> Iterator[int]:
-    """The numbers such as -99 that a column holds, far from its other values."""
-    for code in MISSING_CODES:
-        if (rows := column == code).any():
-            rest = column[~rows]
-            if rest.abs().max() < abs(code) / 2 or code < 0 <= rest.min():
-                yield code
 
 
 def _distribution(seats: Joined, complete: np.ndarray, term: Term, is_feature: bool) -> Iterator[Remark]:

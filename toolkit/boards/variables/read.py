@@ -1,14 +1,13 @@
 """The columns that a study uses, each read for its purpose and checked in the file that holds it."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype, is_scalar
+from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
 
-from toolkit.core.errors import InputError, listed, suggestion
+from toolkit.boards.variables.codes import refuse_missing_codes
+from toolkit.core.errors import InputError, listed
 from toolkit.io import cells
 from toolkit.io.limits import MAX_CATEGORIES
 from toolkit.io.names import folded, names_identifier
@@ -26,6 +25,30 @@ class Use:
 
     terms: tuple[Term, ...] = ()  # none for a column that only picks a sample
     numeric: bool = False  # whether only numbers will do
+    absorbed: bool = False  # whether its values are the levels of an absorbed effect
+    computed: bool = False  # whether an expression reads it
+
+    @property
+    def measured(self) -> bool:
+        return self.computed or any(term.transform != CATEGORY for term in self.terms)
+
+
+def read_columns(table: Table, uses: dict[str, Use], ids: dict[str, pd.Series]) -> dict[str, pd.Series]:
+    """Every column. A doubt about one that the study does not use is no reason to stop: it stays text."""
+    columns = {}
+    for name in table.cells.columns:
+        if name in ids:
+            if name in uses and uses[name].numeric:
+                table.refuse(f"column {name!r} holds identifiers, so it cannot be a feature. Take it out.")
+            columns[name] = ids[name]
+        elif name in uses:
+            columns[name] = read_variable(table, name, uses[name])
+        else:
+            try:
+                columns[name] = table.column(name)
+            except InputError:
+                columns[name] = table.text(name)
+    return columns
 
 
 def read_variable(table: Table, name: str, use: Use) -> pd.Series:
@@ -48,49 +71,32 @@ def read_variable(table: Table, name: str, use: Use) -> pd.Series:
                 )
         else:
             column = _categories(table, column, use, numeric)
-        for term in use.terms:
-            values = term.values(column.to_frame()) if term.transform else column
-            if not is_numeric_dtype(values) and values.nunique() > MAX_CATEGORIES:
-                raise InputError(
-                    f"Column {name!r} has {values.nunique():,} categories; the limit is {MAX_CATEGORIES}. "
-                    "Group them, or take the column out of the study."
-                )
+    except InputError as error:
+        table.refuse(str(error).replace("Column", "column", 1))
+    if use.measured:
+        refuse_missing_codes(table, column)
+    try:
+        check_terms(column, use)
     except InputError as error:
         table.refuse(str(error).replace("Column", "column", 1))
     return column
 
 
+def check_terms(column: pd.Series, use: Use) -> None:
+    """Refuse a column on which one of its terms is undefined, or has too many categories."""
+    if use.numeric and not is_numeric_dtype(column):
+        raise InputError(f"Column {column.name!r} must hold numbers, but holds categories.{_BY_GOWER}")
+    for term in use.terms:
+        values = term.values(column.to_frame())
+        if not is_numeric_dtype(values) and values.nunique() > MAX_CATEGORIES:
+            raise InputError(
+                f"Column {column.name!r} has {values.nunique():,} categories; the limit is {MAX_CATEGORIES}. Group "
+                "them, list the column as absorb under [regression], or take it out of the study."
+            )
+
+
 def only_yeses(column: pd.Series) -> bool:
     return bool(is_numeric_dtype(column) and column.hasnans and column.min() == column.max() == 1)
-
-
-def in_sample(name: str, rule: Mapping[str, Any], seats: pd.DataFrame) -> np.ndarray:
-    """Which seats have one of the wanted values in each column of `rule`."""
-    chosen = np.ones(len(seats), dtype=bool)
-    for column, wanted in rule.items():
-        codes, held = pd.factorize(seats[column])
-        keys = [_key(value) for value in held]
-        values = list(wanted) if isinstance(wanted, list | tuple | set | frozenset | range) else [wanted]
-        for value in values:
-            # A number that no seat has, as in a range of ages, is harmless. A word that none has is a slip.
-            if not is_scalar(value) or (_key(value) not in keys and (isinstance(_key(value), str) or len(values) == 1)):
-                raise InputError(
-                    f"Sample {name!r} asks for {value!r} in column {column!r}, which no seat has. "
-                    f"{suggestion(value, sorted(map(cells.as_text, held)))} "
-                    "A sample lists values; it is never run as code."
-                )
-        accepted = {_key(value) for value in values}
-        chosen &= np.array([*(key in accepted for key in keys), False])[codes]
-    return chosen
-
-
-def _key(value: Any) -> str | float:
-    """A value in the form in which samples compare it: "Yes", true, "01" and 1 are one."""
-    text = folded(cells.as_text(value)).rstrip(".")
-    try:
-        return cells.ANSWERS[text] if text in cells.ANSWERS else float(text) if text[-1:].isdigit() else text
-    except ValueError:
-        return text
 
 
 def _categories(table: Table, column: pd.Series, use: Use, numeric: bool) -> pd.Series:
@@ -124,7 +130,7 @@ def _categories(table: Table, column: pd.Series, use: Use, numeric: bool) -> pd.
                 f"Column {name!r} has {distinct.cite(cells.is_code(distinct.text))}, which could be codes or amounts. "
                 f'For codes write the term as category({name}); for amounts set numbers = ["{name}"].'
             )
-    elif not declared and not use.terms and not names_identifier(name):
+    elif not declared and not use.terms and not use.absorbed and not names_identifier(name):
         refuse_stray_text(column, f'if these are categories, set text = ["{name}"]')
     return tidy_categories(column, table.settings)
 

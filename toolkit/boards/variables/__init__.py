@@ -1,0 +1,1 @@
+"""The columns that a study uses: read, made and checked."""
