@@ -1,4 +1,4 @@
-"""Time to read, join and audit two million synthetic seats: python benchmarks/loading.py"""
+"""Time to read, count, join and audit two million synthetic seats, and as many seat-years: python benchmarks/loading.py"""
 
 import tempfile
 import time
@@ -11,6 +11,7 @@ from toolkit.boards.load import load_boards
 from toolkit.boards.settings import DataSettings
 
 FIRMS, SEATS_EACH, DIRECTORS = 250_000, 8, 1_500_000
+PANEL_FIRMS, PLACES, YEARS = 10_000, 10, range(2000, 2020)
 
 
 def write_market(folder: Path) -> None:
@@ -41,7 +42,45 @@ def load(folder: Path) -> str:
     return f"{len(boards.seats):,} seats in {time.process_time() - start:.1f} CPU seconds"
 
 
+def write_panel(folder: Path) -> None:
+    """Each place on a board passes through eight appointments, over about fifty years."""
+    rng = np.random.default_rng(0)
+    days = rng.gamma(3, 800, (PANEL_FIRMS * PLACES, 8)).astype(int) + 30
+    ends = np.datetime64("1990-01-01") + days.cumsum(axis=1).ravel()
+    starts, today = ends - days.ravel() + 1, np.datetime64("2020-06-30")
+    people = rng.integers(len(starts) // 2, size=len(starts))
+    seats = pd.DataFrame(
+        {
+            "director_id": people + 1,
+            "firm_id": np.arange(PANEL_FIRMS).repeat(PLACES * 8) + 1,
+            "gender": np.where(people % 5, "M", "F"),
+            "born": 1930 + people % 40,
+            "start": starts.astype(str),
+            "end": np.where(ends > today, "9000-01-01", ends.astype(str)),
+        }
+    )
+    firms = pd.MultiIndex.from_product([range(1, PANEL_FIRMS + 1), YEARS], names=["firm_id", "year"]).to_frame()
+    firms = firms.assign(at=rng.lognormal(6, 2, len(firms)).round(2), ni=rng.normal(10, 50, len(firms)).round(2))
+    seats[starts <= today].to_csv(folder / "seats.csv", index=False)
+    firms.to_csv(folder / "firms.csv", index=False)
+
+
+def load_panel(folder: Path) -> str:
+    start = time.process_time()
+    dates = {"start_column": "start", "end_column": "end", "years": (YEARS[1], YEARS[-1])}
+    boards = load_boards(
+        DataSettings(seats="seats.csv", firms="firms.csv", **dates),
+        folder,
+        columns={"roa": "winsor(ni / at, 0.01)", "women": "board_mean(gender == 'F')", "age": "year - born"},
+        features=["log(at)", "lag(roa)", "women", "board_count()"],
+        regressors=["age", "tenure", "gender"],
+        samples={"all": {}, "older": "age > 60"},
+    )
+    return f"{len(boards.seats):,} seat-years from appointments in {time.process_time() - start:.1f} CPU seconds"
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        write_market(Path(scratch))
-        print(load(Path(scratch)))
+        for write, timed in ((write_market, load), (write_panel, load_panel)):
+            write(Path(scratch))
+            print(timed(Path(scratch)))

@@ -48,6 +48,7 @@ def values(text, table=TABLE):
         ("性別 == 'f'", [1, 0, NAN, 1]),
         ("性別 NOT IN ('M',)", [1, 0, NAN, 1]),
         ("yield == 'Yes' and true", [1, 0, 1, 0]),
+        ("contains(grade, 'HI', 'ow')", [1, 1, 0, NAN]),
         ("grade >= 'mid'", [0, 1, 1, NAN]),
         ("a > 1 and b > 1", [0, 0, 0, 0]),
         ("a > 1 or b > 0", [1, 1, 1, 1]),
@@ -142,7 +143,7 @@ def random_expression(rng, depth):
 def test_any_text_gives_values_or_a_message():
     rng, computed = random.Random(0), 0
     noise = [*"()[],.'\"`\\\n\x00*<>=#:{}@é５ İſ\ud800", " not ", " in ", "ın", "lambda", "1e", "<<", "**"]
-    for _ in range(3000):
+    for _ in range(3500):
         text = random_expression(rng, 3)
         for _ in range(rng.choice([0, 0, 1, 3])):
             at = rng.randrange(len(text) + 1)

@@ -5,7 +5,7 @@ from toolkit.core.errors import InputError
 MAX_ROWS = 10_000_000
 MAX_CELLS = 150_000_000
 MAX_TEXT_BYTES = 2 * 10**9
-MAX_DISTINCT = 100_000  # firms in a sample, or rows of any table, to be clustered; equal ones count once
+MAX_DISTINCT = 250_000  # firm-years in a sample, or rows of any table, to be clustered; equal ones count once
 MAX_CATEGORIES = 500  # in one term; each is a column of the regression
 
 

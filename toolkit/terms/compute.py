@@ -104,6 +104,11 @@ class Calculator:
                 return self.values(operand).astype("category")
             case Call("missing", (operand,)):
                 return self.values(operand).isna().to_numpy(float)
+            case Call("contains", (operand, *parts)):
+                codes, held = pd.factorize(self.values(operand))
+                texts = [folded(cells.as_text(value)) for value in held]
+                sought = [folded(cells.as_text(part.value)) for part in parts if isinstance(part, Constant)]
+                return np.array([*(any(part in text for part in sought) for text in texts), np.nan], dtype=float)[codes]
             case Call("fill", operands):
                 choices = self._alike(operands, node)
                 return reduce(lambda first, second: np.where(pd.isna(first), second, first), choices)

@@ -41,6 +41,7 @@ FUNCTIONS = {
     CATEGORY: Function(),
     "I": Function(),
     "missing": Function(),
+    "contains": Function("(x, 'some text', ...)", 2, 100),
     "fill": Function("(x, value if x is missing, ...)", 2, 100),
     "where": Function("(condition, value if so, value if not)", 2, 3),
     "winsor": Function(

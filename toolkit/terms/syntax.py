@@ -176,6 +176,8 @@ class _Parser:
         if fits and function.option is not None and len(call.arguments) == 2:
             given = call.arguments[1]
             fits = isinstance(given, Constant) and not isinstance(given.value, str) and function.option(given.value)
+        if call.function == "contains":
+            fits = fits and all(isinstance(part, Constant) for part in call.arguments[1:])
         if not fits:
             self._refuse(f"Write it as {call.function}{function.usage}.", *_span(node))
         return call
