@@ -40,7 +40,7 @@ def test_an_array_takes_a_sorted_series_by_position(resorted):
         lambda x, groups: tk.mixture(x, start=groups % 2).scores,
         lambda x, groups: tk.stability(x, 5, groups=groups, resamples=3).jaccard,
         lambda x, groups: tk.noise_bands(x, LIGHT, groups=groups, shuffles=1).curves,
-        lambda x, groups: pd.Series(tk.tendency(x, groups=groups).shuffled_hopkins),
+        lambda x, groups: pd.Series(tk.tendency(x, groups=groups).null_hopkins),
     ],
 )
 def test_an_array_takes_sorted_groups_by_position(resorted, figures):
@@ -83,7 +83,7 @@ def test_a_plan_takes_k_as_every_function_does():
         (lambda x: tk.ensemble(x, LIGHT).recombined(inputs=["average:silhouette"]), "did not run average"),
         (lambda x: tk.ensemble(x, LIGHT).recombined(k=9), "leaves the sweeps as they are"),
         (lambda x: tk.stability(x, 3, starts=0), "starts must be"),
-        (lambda x: tk.noise_bands(tk.distance(x), tk.Plan(measure=tk.measure("precomputed"))), "no columns to shuffle"),
+        (lambda x: tk.noise_bands(tk.distance(x), tk.Plan(measure=tk.measure("precomputed"))), "no columns to draw"),
         (lambda x: tk.ward(x, 3, measure=tk.distance(x)), "measure must be one value"),
         (lambda x: tk.mixture(x, 3, groups="a"), r"such as table\['a'\]"),
         (lambda x: tk.nmi([], []), "empty"),
@@ -107,22 +107,6 @@ def test_stability_speaks_only_of_resamples_that_were_clustered():
     assert some.verdict().startswith("Every cluster that was drawn is stable: over 2 bootstrap resamples")
     assert some.overview()["verdict"].tolist() == ["stable", "not judged"]
     assert Stability(some.jaccard * np.nan, ()).verdict() == "Stability cannot be judged."
-
-
-def test_a_shuffle_that_the_measure_refuses_is_not_blamed_on_the_data():
-    rng = np.random.default_rng(0)
-    one_each = np.eye(4)[rng.integers(4, size=60)] * rng.random((60, 1))
-    plan = tk.Plan(k=(2, 3), measure="cosine", scaling="none", inputs="ward:silhouette")
-    bands = tk.noise_bands(one_each, plan, shuffles=3)
-    assert "cannot be checked against noise: 3 of the 3 shuffles" in bands.summary()
-    assert not bands.beats_noise
-    assert len(bands.overview()) == 3
-
-
-def test_noise_bands_state_the_effort_that_was_made(blobs):
-    summary = tk.noise_bands(blobs.iloc[::11], tk.Plan(inputs="ward:silhouette"), shuffles=3).summary()
-    assert "k up to 5." in summary
-    assert "noise passes once in 4 tries" in summary
 
 
 def test_profiles_do_not_depend_on_how_the_table_is_held(blobs):

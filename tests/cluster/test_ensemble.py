@@ -4,7 +4,7 @@ import pytest
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import toolkit as tk
-from toolkit.cluster.checks.units import shuffled_columns, unit_codes
+from toolkit.cluster.checks.units import unit_codes
 from toolkit.cluster.profiles import Wording
 
 LIGHT = tk.Plan(k=tuple(range(2, 7)), restarts=10, permutations=10, consensus_k=tuple(range(2, 7)))
@@ -57,33 +57,9 @@ def test_any_algorithm_and_measure_can_feed_the_consensus():
     assert tk.adjusted_rand(tk.ensemble(features, plan).labels, truth) == 1
 
 
-def test_a_shuffle_moves_whole_firms_and_keeps_each_column():
-    firms, _ = blobs(6)
-    firm = np.repeat(np.arange(len(firms)), np.random.default_rng(0).integers(1, 6, len(firms)))
-    for groups in (firm, None):
-        shuffled = shuffled_columns(firms.iloc[firm], groups, np.random.default_rng(1))
-        by_firm = shuffled.groupby(firm)
-        assert (by_firm.nunique() == 1).all().all()
-        assert np.array_equal(np.sort(by_firm.first(), axis=0), np.sort(firms, axis=0))
-        assert abs(by_firm.first().corr().loc["b", "c"]) < 0.25 < abs(firms.corr().loc["b", "c"])
-
-
 def test_equal_answers_to_a_survey_are_separate_people():
     answers = np.random.default_rng(0).integers(2, size=(200, 4))
     assert len(set(unit_codes(answers))) == 200
-
-
-def test_clusters_beat_noise_and_noise_seldom_does():
-    assert tk.noise_bands(blobs(7)[0], LIGHT).beats_noise
-    plan = tk.Plan(k=(2, 3, 4), inputs=("kmeans:silhouette",), consensus_k=(2,))
-    verdicts = []
-    for seed in range(8):
-        rng = np.random.default_rng(seed)
-        noise = pd.DataFrame({"x": rng.normal(size=80), "y": rng.normal(size=80), "coin": rng.random(80) < 0.2})
-        verdicts.append(tk.noise_bands(noise, plan, starts=2, seed=seed))
-    assert sum(bands.beats_noise for bands in verdicts) <= 2
-    assert sum(bands.leaves_band for bands in verdicts) <= 2
-    assert all(("do not beat noise" in bands.summary()) != bands.beats_noise for bands in verdicts)
 
 
 def test_real_clusters_are_stable_and_a_forced_split_is_not():

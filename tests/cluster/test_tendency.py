@@ -81,14 +81,14 @@ def test_0_1_columns_fool_hopkins_but_not_the_comparison():
         noise = np.column_stack([rng.normal(size=(150, 2)), rng.random((150, 4)) < 0.3])
         found.append(tk.tendency(tk.zscore(noise), seed=seed))
     assert min(each.hopkins for each in found) > 0.7
-    assert sum("no more than noise" in each.summary() for each in found) >= 6
+    assert sum(each.finding.outcome == "not found" for each in found) >= 6
 
 
 def test_row_order_changes_nothing(blobs, mapped):
     again = tk.tendency(blobs[0].iloc[::-1], groups=blobs[1][::-1])
     assert_array_equal(again.u_matrix, mapped.u_matrix)
     assert_array_equal(again.twin.u_matrix, mapped.twin.u_matrix)
-    assert (again.hopkins, again.shuffled_hopkins) == (mapped.hopkins, mapped.shuffled_hopkins)
+    assert (again.hopkins, again.null_hopkins) == (mapped.hopkins, mapped.null_hopkins)
 
 
 def test_other_measures(blobs):
@@ -98,7 +98,7 @@ def test_other_measures(blobs):
     assert "gower" in found.summary()
     given = tk.tendency(tk.distance(blobs[0]), measure="precomputed")
     assert given.beats_noise is None
-    assert "no shuffled twin" in given.summary()
+    assert "no twin" in given.summary()
 
 
 @pytest.mark.parametrize("rows", [[0, 1, 5, 11], [[0, 0], [1, 1]], [[0, 7, 1], [1, 7, 2], [5, 7, 6]]])

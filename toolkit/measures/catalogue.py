@@ -31,6 +31,11 @@ class Definition:
     check: Callable[[pd.DataFrame, ColumnOptions], None] | None = None  # refuses rows on which it is undefined
     of_counts: Callable[[matching.Counts], np.ndarray] | None = None
 
+    @property
+    def is_euclidean(self) -> bool:
+        """Whether it is the Euclidean distance between its coordinates."""
+        return self.compare is formulas.euclidean
+
 
 def _coefficient(
     of_counts: Callable[[matching.Counts], np.ndarray], formula: str, caution: str, *aliases: str

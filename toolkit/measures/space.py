@@ -23,6 +23,7 @@ Block: TypeAlias = slice | np.ndarray
 MOST_LANDMARKS = 2_000  # the eigenproblem is cubic in these
 MOST_JUDGED = 1_000  # rows over which the stress is taken
 MOST_DIMENSIONS = 30
+_ROUGH_LANDMARKS, _ROUGH_DIMENSIONS = 100, 12
 _CELLS = 1 << 18  # distances worked out at a time, so that the temporaries stay in cache
 _MATRIX_TOLERANCE = 1e-6  # of the largest distance: enough for a matrix made in single precision
 _ALL = slice(None)
@@ -44,7 +45,7 @@ class Space:
     @property
     def is_euclidean(self) -> bool:
         """Whether `rows.values` are coordinates whose Euclidean distances are the space's distances."""
-        return self.measure.name in MEASURES and MEASURES[self.measure.name].compare is formulas.euclidean
+        return self.measure.name in MEASURES and MEASURES[self.measure.name].is_euclidean
 
     @property
     def is_squared(self) -> bool:
@@ -96,6 +97,14 @@ class Space:
             projection=replace(projection, axes=np.ascontiguousarray(projection.axes[:, :count])),
             stress=float(stress[count - 1]),
         )
+
+    def rough_coordinates(self) -> np.ndarray:
+        """Coordinates from a few landmarks, for a check that needs those of a hundred tables."""
+        if self.is_euclidean or self.measure.name == "squared_euclidean":
+            return self.rows.values
+        landmarks, shares = even_sample(self.rows.weights, _ROUGH_LANDMARKS)
+        squares = self._squares(self.rows.values, landmarks)
+        return fit_projection(landmarks, squares[landmarks], shares, _ROUGH_DIMENSIONS).place(squares)
 
     def _distances(self, values: np.ndarray, among: Block = _ALL) -> np.ndarray:
         if self.measure.name == PRECOMPUTED:

@@ -1,1 +1,1 @@
-"""Whether clusters beat noise, and survive resampling."""
+"""Whether clusters beat noise, survive resampling, and are more than a cross-tab."""

@@ -1,4 +1,4 @@
-"""Data with the structure taken out, and the independent units behind repeated rows."""
+"""The independent units behind repeated rows."""
 
 from typing import Any
 
@@ -6,8 +6,13 @@ import numpy as np
 import pandas as pd
 
 from toolkit.core.rows import Data, aligned_codes, as_frame, paired, unique_rows
+from toolkit.measures.catalogue import MEASURES
+from toolkit.measures.choice import as_measure
+from toolkit.measures.options import Measure
 
-MOST_UNITS = 2500  # for checks that repeat the whole clustering many times
+MOST_UNITS = 2_000  # for checks that repeat the clustering many times
+_MOST_UNITS_OTHERWISE = 600
+FEWEST_UNITS = 6  # to which a cloud can be fitted
 _CONTINUOUS_VALUES = 20
 
 
@@ -26,17 +31,17 @@ def unit_codes(data: Data, groups: Any = None) -> np.ndarray:
     return row if continuous else np.argsort(np.argsort(row, kind="stable"))
 
 
-def at_most_units(units: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """A mask of the rows of at most MOST_UNITS units, drawn at random."""
-    return rng.permutation(units.max() + 1)[units] < MOST_UNITS
+def most_units(measure: str | Measure) -> int:
+    """How many units a check takes. Distances that are not Euclidean cost several times as much."""
+    return MOST_UNITS if MEASURES[as_measure(measure).name].is_euclidean else _MOST_UNITS_OTHERWISE
 
 
-def shuffled_columns(data: Data, groups: Any, rng: np.random.Generator) -> pd.DataFrame:
-    """Each column shuffled on its own across the units. Every column keeps its values, and every unit its rows."""
-    frame = as_frame(data)
-    first, unit = unique_rows(np.column_stack([unit_codes(frame, groups), _cell_codes(frame)]))
-    columns = [frame[name].iloc[rng.permutation(first)[unit]].set_axis(frame.index) for name in frame.columns]
-    return pd.concat(columns, axis=1)
+def one_row_each(table: pd.DataFrame, units: np.ndarray, most: int, rng: np.random.Generator) -> pd.DataFrame:
+    """One random row of each of at most `most` random units. The order of the table's rows does not matter."""
+    rows = np.flatnonzero(rng.permutation(units.max() + 1)[units] < most)
+    rows = rows[np.lexsort([*_cell_codes(table.iloc[rows]).T, units[rows]])]
+    counts = np.unique(units[rows], return_counts=True)[1]
+    return table.iloc[rows[counts.cumsum() - 1 - rng.integers(counts)]].reset_index(drop=True)
 
 
 def _cell_codes(frame: pd.DataFrame) -> np.ndarray:

@@ -1,6 +1,5 @@
 """From features to a consensus: scale, sweep each algorithm over k, choose, combine."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -156,7 +155,7 @@ def ensemble(
 
 def _combined(plan: Plan, scaling: Scaling, sweeps: dict[str, Sweep], groups: Any, seed: int, run: Runner) -> Ensemble:
     chosen, notes = {}, list(scaling.notes)
-    if (supported := _supported_k(plan, groups)) != plan.k:
+    if (supported := supported_k(plan, _group_count(groups))) != plan.k:
         notes.append(f"k stops at {max(supported)}, because there are few firms or groups to go round.")
     for name in plan.inputs:
         try:
@@ -185,7 +184,7 @@ def sweep(
     entry = algorithm_named(algorithm)
     options = entry.options(plan)
     if entry.takes_k:
-        options["k"] = _supported_k(plan, groups)
+        options["k"] = supported_k(plan, _group_count(groups))
     if entry.takes_groups:
         options["groups"] = groups
     found: Sweep = run(loaded(entry.fit), scaled, measure=plan.measure, seed=seed, **options)
@@ -216,10 +215,13 @@ def check_feasible(features: pd.DataFrame, plan: Plan, things: str = "rows", few
             loaded(check)(scaled)
 
 
-def _supported_k(plan: Plan, groups: Any) -> tuple[int, ...]:
+def supported_k(plan: Plan, units: int | None) -> tuple[int, ...]:
     """A group alone in its cluster scores a perfect silhouette, so k stays well short of the number of groups."""
-    most = math.inf if groups is None else len(pd.unique(np.ravel(groups))) // _GROUPS_PER_CLUSTER
-    return tuple(k for k in plan.k if k <= most) or plan.k[:1]
+    return tuple(k for k in plan.k if units is None or k <= units // _GROUPS_PER_CLUSTER) or plan.k[:1]
+
+
+def _group_count(groups: Any) -> int | None:
+    return None if groups is None else len(pd.unique(np.ravel(groups)))
 
 
 def chosen_labels(sweeps: dict[str, Sweep], chosen: dict[str, int]) -> pd.DataFrame:

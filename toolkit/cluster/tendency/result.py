@@ -1,41 +1,75 @@
 """Whether a table has clusters at all: its self-organising map and Hopkins' statistic, beside those of noise."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from math import ceil
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from toolkit.cluster.checks.units import shuffled_columns, unit_codes
+from toolkit.cluster.checks.cloud import Cloud, fit_cloud
+from toolkit.cluster.checks.units import FEWEST_UNITS, most_units, one_row_each, unit_codes
 from toolkit.cluster.tendency.hopkins import hopkins
 from toolkit.cluster.tendency.som import Som, fit_som, u_matrix
 from toolkit.core.errors import InputError
-from toolkit.core.findings import Claim, Finding, Outcome
+from toolkit.core.findings import Claim, Finding
 from toolkit.core.kinds import is_constant
+from toolkit.core.parallel import run_tasks
 from toolkit.core.results import Result
-from toolkit.core.rows import Data, Rows, as_frame, unique_rows
+from toolkit.core.rows import Data, Rows, as_frame
 from toolkit.core.streams import stream
 from toolkit.measures.catalogue import PRECOMPUTED
 from toolkit.measures.options import Measure
-from toolkit.measures.space import Space, measure_space
+from toolkit.measures.space import measure_space
 from toolkit.measures.standardise import constant_note
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-SHUFFLES = 19  # to beat them all by chance has a probability of 1 in 20
-_MOST_EMBEDDED = 400  # units on which Hopkins is compared, when every shuffle needs its own classical scaling
+_DRAWS = 39  # of one cloud
+_TWIN = "One cloud, no clusters"
+_AGAINST = "Hopkins' statistic is {hopkins:.3f}, against {low:.3f} to {high:.3f} in {draws} draws of one cloud ({p:p})"
+
+_CLUMPS = Claim(
+    "tendency",
+    found=f"{_AGAINST}. So the rows leave more empty space than a cloud with the same column shapes and correlations.",
+    not_found=f"{_AGAINST}. So it sees no more empty space than noise leaves, though it misses all but wide gaps.",
+    not_testable="Hopkins' statistic is {hopkins:.3f}. On its own that proves little: 0/1 and skewed columns lift it "
+    "above 0.5 in pure noise.",
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Tendency(Result):
+    """A self-organising map and Hopkins' statistic, beside those of one cloud with no clusters.
+
+    Attributes
+    ----------
+    u_matrix, hits : array
+        The distances between the map's neighbouring units, and the rows at each unit.
+    planes : dict of array
+        Each column's values across the map.
+    hopkins : float
+        Hopkins' statistic.
+    p : float
+        How often one cloud's is as high; NaN without a twin.
+    beats_noise : bool or None
+        Whether p is 0.05 or less; None without a twin.
+    finding : Finding
+        The same, with its figures.
+    twin : Tendency or None
+        The map of one draw of the cloud.
+    table : DataFrame
+        The statistic and the errors of both maps.
+    """
+
     som: Som
     columns: pd.Index
     hopkins: float
-    twin: "Tendency | None" = None  # of the same data with each column shuffled
-    shuffled_hopkins: tuple[float, ...] = ()  # of many such shuffles, the twin first
+    twin: "Tendency | None" = None
+    null_hopkins: tuple[float, ...] = ()  # of each draw of the cloud
     notes: tuple[str, ...] = ()
 
     @property
@@ -61,15 +95,20 @@ class Tendency(Result):
         return self.som.topographic_error
 
     @property
+    def p(self) -> float:
+        drawn = np.array(self.null_hopkins)
+        return float((1 + np.sum(drawn >= self.hopkins)) / (1 + len(drawn))) if len(drawn) else np.nan
+
+    @property
     def beats_noise(self) -> bool | None:
-        """Whether Hopkins' statistic is above that of every shuffle; None if there are no shuffles."""
-        return self.hopkins > max(self.shuffled_hopkins) if self.shuffled_hopkins else None
+        return self.finding.found if self.finding.testable else None
 
     @cached_property
     def finding(self) -> Finding:
-        outcome: Outcome = "not testable" if self.beats_noise is None else "found" if self.beats_noise else "not found"
-        verdict = f"Hopkins' statistic is {self.hopkins:.3f}{self._verdict()}"
-        return Finding(Claim("tendency", "{verdict}", "{verdict}", "{verdict}"), outcome, {"verdict": verdict})
+        if not (drawn := self.null_hopkins):
+            return Finding(_CLUMPS, "not testable", {"hopkins": self.hopkins})
+        figures = {"hopkins": self.hopkins, "p": self.p, "low": min(drawn), "high": max(drawn), "draws": len(drawn)}
+        return Finding(_CLUMPS, "found" if self.p <= 0.05 else "not found", figures)
 
     def summary(self) -> str:
         rows, columns = self.hits.shape
@@ -90,7 +129,7 @@ class Tendency(Result):
         return pd.DataFrame.from_dict(figures, orient="index")
 
     def plot(self, ax: "Axes | None" = None) -> "Figure | Axes":
-        """The U-matrix beside its shuffled twin, on one scale. Given axes, the U-matrix alone."""
+        """The U-matrix beside its twin, on one scale. Given axes, the U-matrix alone."""
         from toolkit.plot.som import u_matrices
 
         panels = self._panels() if ax is None else {"The data": self}
@@ -111,45 +150,63 @@ class Tendency(Result):
         return hit_map(self.hits, self.som.positions, ax)
 
     def _panels(self) -> dict[str, "Tendency"]:
-        return {"The data": self} | ({"Shuffled columns": self.twin} if self.twin else {})
-
-    def _verdict(self) -> str:
-        if not self.shuffled_hopkins:
-            return ". On its own that proves little: 0/1 and skewed columns lift it above 0.5 in pure noise."
-        noise = self.shuffled_hopkins
-        against = f", against {min(noise):.3f} to {max(noise):.3f} in {len(noise)} shuffles of each column."
-        if self.beats_noise:
-            return f"{against} So the rows clump more than noise does, through clusters or through mere correlation."
-        return (
-            f"{against} So the rows clump no more than noise does: any ridges on the map may come from single "
-            "columns, such as 0/1 ones, and not from how the columns go together."
-        )
+        return {"The data": self} | ({_TWIN: self.twin} if self.twin else {})
 
 
 def tendency(
     data: Data, *, groups: Any = None, measure: str | Measure = "euclidean", twin: bool = True, seed: int = 0
 ) -> Tendency:
-    """Map the data, which should already be on one scale, and judge it against shuffles of its columns.
+    """Map the data, and set it beside one cloud with the same column shapes and correlations.
 
-    `groups` gives each row's firm, so that a firm's rows are shuffled as one. `twin=False` skips the shuffles.
+    Parameters
+    ----------
+    data : DataFrame or array
+        Already on one scale.
+    groups : Series or array, optional
+        Each row's firm. Hopkins' statistic takes one row of each, so that neither seats nor years pass for clumps.
+    measure : str or Measure, default "euclidean"
+        Any other is turned into coordinates first.
+    twin : bool, default True
+        Whether to draw the cloud.
+    seed : int, default 0
+        For the cloud, and Hopkins' random points. The map of the data has no randomness.
+
+    Returns
+    -------
+    Tendency
+
+    Examples
+    --------
+    >>> import toolkit as tk
+    >>> two_types = [[row % 2 * 10 + row / 60, row * 7 % 11 / 11] for row in range(60)]
+    >>> tk.tendency(two_types).beats_noise
+    True
     """
     frame = as_frame(data)
     space = measure_space(frame, measure)
     if is_constant(space.rows.values).all():
         raise InputError("All rows are the same, so there is nothing to map. Give rows that differ in something.")
-    units, embedded = unit_codes(data, groups), space.embedded()
+    embedded = space.embedded()
     rows = _varying(embedded.rows)
     notes = (*embedded.notes, *constant_note(list(embedded.rows.columns.drop(rows.columns))))
-    alone = Tendency(fit_som(rows), rows.columns, hopkins(embedded.rows.values, seed), notes=notes)
+    mapped = partial(Tendency, fit_som(rows), rows.columns)
+    if space.measure.name == PRECOMPUTED:
+        untwinned = ("There is no twin: a matrix of distances has no columns to draw a cloud from.",) if twin else ()
+        return mapped(hopkins(embedded.rows.values, seed), notes=(*notes, *untwinned))
+    units = unit_codes(data, groups)
+    table = one_row_each(frame, units, most_units(space.measure), stream(seed, "tendency units"))
+    if len(table) < FEWEST_UNITS or table.nunique().max() < 2:
+        untwinned = ("There is no twin: there are too few firms or rows to draw a cloud from.",) if twin else ()
+        return mapped(hopkins(embedded.rows.values, seed), notes=(*notes, *untwinned))
+    if len(table) <= units.max():
+        notes += (f"Hopkins' statistic is that of {len(table):,} firms or rows drawn at random.",)
+    alone = mapped(_hopkins_of(table, space.measure, seed), notes=notes)
     if not twin:
         return alone
-    if space.measure.name == PRECOMPUTED or frame.shape[1] == 1:
-        return replace(alone, notes=(*alone.notes, "There is no shuffled twin: that takes two or more features."))
     try:
-        return _with_twin(alone, frame, units, space, seed)
+        return _with_twin(alone, fit_cloud(table, stream(seed, "cloud")), np.bincount(units), space.measure, seed)
     except InputError:
-        note = f"There is no shuffled twin: shuffling makes rows on which {space.measure} is undefined."
-        return replace(alone, notes=(*alone.notes, note))
+        return replace(alone, notes=(*notes, f"There is no twin: a cloud has rows on which {measure} is undefined."))
 
 
 def _varying(rows: Rows) -> Rows:
@@ -157,20 +214,20 @@ def _varying(rows: Rows) -> Rows:
     return replace(rows, values=rows.values[:, varying], columns=rows.columns[varying])
 
 
-def _with_twin(alone: Tendency, frame: pd.DataFrame, units: np.ndarray, space: Space, seed: int) -> Tendency:
-    def coordinates(table: pd.DataFrame) -> np.ndarray:
-        return measure_space(table, space.measure).embedded().rows.values
+def _hopkins_of(table: pd.DataFrame, measure: Measure, seed: int) -> float:
+    return hopkins(measure_space(table, measure).rough_coordinates(), seed)
 
-    table = shuffled_columns(frame, units, stream(seed, "twin", 0))
-    rows = _varying(measure_space(table, space.measure).embedded().rows)
-    # Hopkins ignores repeats, so one row will do for each unit.
-    kept = frame.iloc[unique_rows(np.column_stack([units, space.rows.inverse]))[0]]
-    notes = alone.notes
-    if not space.is_euclidean and len(kept) > _MOST_EMBEDDED:
-        kept = kept.iloc[stream(seed, "twin sample").permutation(len(kept))[:_MOST_EMBEDDED]]
-        notes += (f"Hopkins' statistic is that of {_MOST_EMBEDDED} rows drawn at random.",)
-    shuffles = (shuffled_columns(kept, np.arange(len(kept)), stream(seed, "twin", i)) for i in range(SHUFFLES))
-    noise = tuple(hopkins(coordinates(table), seed) for table in shuffles)
-    # The twin takes the same grid, since the distance between neighbours depends on it.
-    shuffled = Tendency(fit_som(rows, alone.som.positions.shape[:2]), rows.columns, noise[0])
-    return replace(alone, hopkins=hopkins(coordinates(kept), seed), twin=shuffled, shuffled_hopkins=noise, notes=notes)
+
+def _drawn_hopkins(cloud: Cloud, measure: Measure, seed: int, draw: int) -> float:
+    return _hopkins_of(cloud.draw(stream(seed, "twin", draw)), measure, seed)
+
+
+def _with_twin(alone: Tendency, cloud: Cloud, unit_sizes: np.ndarray, measure: Measure, seed: int) -> Tendency:
+    drawn = tuple(run_tasks(_drawn_hopkins, [(cloud, measure, seed, draw) for draw in range(_DRAWS)], "Hopkins"))
+    # The twin has a point for each unit, with that unit's rows, since fewer or lighter points draw other ridges.
+    tables = [cloud.draw(stream(seed, "twin", draw)) for draw in range(ceil(len(unit_sizes) / cloud.rows))]
+    rows = measure_space(pd.concat(tables, ignore_index=True).head(len(unit_sizes)), measure).embedded().rows
+    rows = _varying(replace(rows, weights=np.bincount(rows.inverse, unit_sizes)))
+    # It takes the same grid too, on which the distance between neighbours depends.
+    twin = Tendency(fit_som(rows, alone.som.positions.shape[:2]), rows.columns, drawn[0])
+    return replace(alone, twin=twin, null_hopkins=drawn)

@@ -11,6 +11,7 @@ from toolkit.core.rows import Rows
 from toolkit.measures.coordinates import principal_axes
 
 _NEIGHBOUR = 1.01  # neighbouring units are 1 apart on the plane, the next nearest sqrt(3)
+_MOST_UNITS = 1_000  # reached at 40,000 rows; a page cannot show finer cells
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +48,7 @@ def fit_som(rows: Rows, shape: tuple[int, int] | None = None) -> Som:
 
 def map_shape(count: float, variances: np.ndarray) -> tuple[int, int]:
     """Rows and columns: about 5 sqrt(n) units, with sides in the ratio of the first two components' spreads."""
-    units = ceil(5 * sqrt(count))
+    units = min(ceil(5 * sqrt(count)), _MOST_UNITS)
     planar = len(variances) > 1 and variances[0] <= units * variances[1]
     ratio = sqrt(variances[0] / variances[1]) if planar else 1
     columns = max(2, round(sqrt(units / ratio * sqrt(0.75))))

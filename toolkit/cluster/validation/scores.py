@@ -105,6 +105,12 @@ def silhouette_widths(space: Space, clusters: np.ndarray) -> np.ndarray:
     return np.asarray(_survey(pairs, codes)[0][np.argsort(pairs.rows), 0])
 
 
+def mean_silhouettes(space: Space, codes: np.ndarray) -> np.ndarray:
+    """The silhouette alone, of each partition in the (distinct rows, partitions) `codes`, which count from 0."""
+    pairs, codes = _sorted_pairs(space, codes)
+    return np.asarray(np.average(_survey(pairs, codes)[0], axis=0, weights=pairs.weights))
+
+
 def _labelled_pairs(data: Data, labels: Any, measure: Any, index_name: str) -> tuple[Pairs, np.ndarray]:
     """Labels from elsewhere may part equal rows, so here a point is a distinct row within a cluster."""
     space = measure_space(data, measure)
