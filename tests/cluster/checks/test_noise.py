@@ -69,7 +69,7 @@ def test_two_modes_become_one():
     assert (np.diff(density[peak:]) <= 0).all()
     draw = fit_cloud(pd.DataFrame(values), rng).draw(rng)[0]
     assert draw.std(ddof=0) == pytest.approx(values.std())
-    assert draw.between(-1, 1).mean() > 0.08
+    assert draw.between(-1, 1).sum() > draw.between(3, 5).sum() / 2 > 10 * np.sum(np.abs(values) < 1)
 
 
 def test_one_correlated_cloud_seldom_has_clusters():
@@ -133,7 +133,11 @@ def test_every_measure_gets_a_verdict(measure):
     [
         (bell(5, 5), {}, "only 5 independent"),
         (bell(5, 50), {"shuffles": 3}, "at least 19 draws"),
-        (np.repeat(np.eye(2), 20, axis=0) * bell(5, 40, 1) ** 2, {"plan": tk.Plan(measure="cosine", scaling="none")}, "refuses"),
+        (
+            np.repeat(np.eye(2), 20, axis=0) * bell(5, 40, 1) ** 2,
+            {"plan": tk.Plan(measure="cosine", scaling="none")},
+            "refuses",
+        ),
     ],
 )
 def test_what_cannot_be_tested_is_not_a_verdict(table, options, reason):

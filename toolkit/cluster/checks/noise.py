@@ -89,7 +89,7 @@ class NoiseBands(Result):
 
     @cached_property
     def finding(self) -> Finding:
-        if reason := self._obstacle():
+        if reason := self.obstacle():
             return Finding(_CLUSTERS, "not testable", {"reason": reason})
         real, drawn = self._judged
         heights = (real - drawn.mean(axis=1)) / np.maximum(drawn.std(axis=1), _LEAST_SPREAD)
@@ -191,7 +191,7 @@ class NoiseBands(Result):
     @property
     def _reach(self) -> float:
         """Half a band's width, in standard deviations: the score that the data must exceed."""
-        if self._obstacle():
+        if self.obstacle():
             return _PLAIN_REACH
         return float(self._draws_scores[(1 + len(self._draws_scores)) // (1 + FEWEST_DRAWS) - 1])
 
@@ -199,7 +199,7 @@ class NoiseBands(Result):
         centre, half = drawn.mean(axis=1), self._reach * drawn.std(axis=1).fillna(0).clip(lower=least_spread)
         return pd.DataFrame({"real": real, "low": centre - half, "high": centre + half})
 
-    def _obstacle(self) -> str | None:
+    def obstacle(self) -> str | None:
         real, drawn = self._judged
         if self.units < FEWEST_UNITS:
             return f"there are only {self.units} independent firms or rows"
