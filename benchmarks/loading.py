@@ -1,4 +1,4 @@
-"""Time to read, count, join and audit two million synthetic seats, and as many seat-years: python benchmarks/loading.py"""
+"""Time to load and audit two million synthetic seats, and as many seat-years: python benchmarks/loading.py"""
 
 import tempfile
 import time

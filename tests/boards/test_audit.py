@@ -102,7 +102,7 @@ def test_the_cautions_say_which_counts_were_used_and_how_people_were_matched():
     assert "not counted from the seats" in load(given, directorships="directorships").cautions[0]
     for letters, family in (("abcdefghij", "Tan, "), ("明華國文志建美玉秀英", "陳")):
         names = family + SEATS["director_id"].str[1:].str.translate(str.maketrans("0123456789", letters))
-        assert "matched by name" in load(SEATS.assign(director_id=names)).cautions[0]
+        assert "matched by name" in load(SEATS.assign(director_id=names)).limits[0]
 
 
 @pytest.mark.parametrize("name", ["year", "Period", "Reptdt", "年度"])

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from toolkit.boards.audit.cautions import attrition, cautions
+from toolkit.boards.audit.cautions import attrition, cautions, limits
 from toolkit.boards.audit.leaks import refuse_leaks
 from toolkit.boards.audit.remarks import left_out, left_to_first_row, remarks, uneven
 from toolkit.boards.dataset import DIRECTORSHIPS, Dataset
@@ -112,6 +112,7 @@ def load_boards(
         attrition=dropped,
         findings=pd.DataFrame(findings, columns=["check", "detail"], dtype="str"),
         cautions=tuple(cautions(joined, lacking, dropped, source, label)),
+        limits=tuple(limits(joined)),
         hashes=hashes,
         uneven_features=tuple(
             term.name for term in wanted.features if uneven(kept[term.column], joined.boards[complete]).any()

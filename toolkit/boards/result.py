@@ -47,6 +47,8 @@ class Boards(Result):
         The audit's remarks: `check` and `detail`.
     cautions : tuple of str
         Sentences that belong before any answer, such as a heavy loss of seats.
+    limits : tuple of str
+        Sentences on how far the data can be trusted, such as that people are matched by name.
     hashes : dict of str to str
         SHA-256 by file name.
     uneven_features : tuple of str
@@ -72,6 +74,7 @@ class Boards(Result):
     attrition: pd.DataFrame
     findings: pd.DataFrame
     cautions: tuple[str, ...]
+    limits: tuple[str, ...]
     hashes: dict[str, str]
     uneven_features: tuple[str, ...]
 
@@ -122,7 +125,12 @@ class Boards(Result):
 
 def check_report(boards: Boards) -> str:
     """The counts and the audit, as text for a terminal."""
-    parts = [boards.summary(), *boards.cautions, formatted(boards.construction).rename_axis(None).to_string()]
+    parts = [
+        boards.summary(),
+        *boards.cautions,
+        *boards.limits,
+        formatted(boards.construction).rename_axis(None).to_string(),
+    ]
     if boards.dataset.roles.period:
         parts.append(formatted(boards.by_year).rename_axis(None).to_string())
     if len(boards.attrition):

@@ -46,12 +46,16 @@ def cautions(
     """`lacking` marks each seat's missing variables, and `dropped` is the table of attrition."""
     yield from _losses(seats, lacking, dropped, label)
     yield from _counts(seats, source)
+    yield from seats.cautions
+
+
+def limits(seats: Joined) -> Iterator[str]:
+    """What bounds the trust that any answer from these seats deserves."""
     if look_like_names(seats.frame[DIRECTOR]):
         yield (
             "People appear to be matched by name. Namesakes then count as one director with too many seats, and two "
             "spellings of a name as two directors."
         )
-    yield from seats.cautions
 
 
 def _losses(seats: Joined, lacking: pd.DataFrame, dropped: pd.DataFrame, label: Callable[[str], str]) -> Iterator[str]:

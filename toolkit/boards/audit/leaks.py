@@ -12,6 +12,7 @@ from toolkit.boards.seats.join import Joined
 from toolkit.core.errors import InputError
 
 _LEAST_EVIDENCE = 20  # seats or boards; fewer could agree by chance
+_JUDGED_BOARDS = 5_000
 _BUSY_FROM = (2, 3, 4)
 
 
@@ -25,9 +26,10 @@ def refuse_leaks(seats: Joined, columns: Iterable[str]) -> None:
     of_boards = [*totals, *(total / sizes for total in totals), totals[0] + sizes]
     for name in columns:
         values = frame[name]
+        firm_values = values[leads].to_numpy(float, na_value=np.nan) if is_numeric_dtype(values) else None
         if _follows(values[known], counts[known]):
             how = "is settled, seat by seat, by"
-        elif is_numeric_dtype(values) and any(_same(values[leads], each, sizes) for each in of_boards):
+        elif firm_values is not None and any(_same(firm_values, each, sizes) for each in of_boards):
             how = "is a board's total, mean or busy share of"
         else:
             continue
@@ -43,11 +45,10 @@ def _follows(values: pd.Series, counts: np.ndarray) -> bool:
     return bool(values.count() and values.count() - values.value_counts().max() >= _LEAST_EVIDENCE)
 
 
-def _same(values: pd.Series, measure: np.ndarray, sizes: np.ndarray) -> bool:
+def _same(given: np.ndarray, measure: np.ndarray, sizes: np.ndarray) -> bool:
     """Whether a column is the measure, allowing for its units and for rounding, and is not just the board's size."""
-    given = values.to_numpy(float, na_value=np.nan)
-    known = ~np.isnan(given)
+    known = np.flatnonzero(~np.isnan(given))[:_JUDGED_BOARDS]
     given, measure, sizes = given[known], measure[known], sizes[known]
-    if min((measure != np.median(measure)).sum() if known.any() else 0, (measure != sizes).sum()) < _LEAST_EVIDENCE:
+    if min((measure != np.median(measure)).sum() if len(known) else 0, (measure != sizes).sum()) < _LEAST_EVIDENCE:
         return False
     return bool(np.ptp(given) > 0 and not (given == sizes).all() and abs(np.corrcoef(given, measure)[0, 1]) > 0.999)

@@ -57,7 +57,7 @@ def matched_ids(seats: Table, column: str, firms: Table, key: str, source: DataS
     known = pd.Series(listed_ids[listed_ids != ""].unique())
     ids = _one_spelling(seats, ids, "firms", source, told_apart=known)
     wanted = pd.Series(ids[ids != ""].unique())
-    absent, spare = wanted[~wanted.isin(known)], known[~known.isin(wanted)]
+    absent, spare = wanted[_absent(wanted, known)], known[_absent(known, wanted)]
     pairs = pd.merge(*(pd.DataFrame({"id": each, "key": _loose(each)}) for each in (absent, spare)), on="key")
     pairs = pairs.drop_duplicates("key", keep=False)
     # A spreadsheet turns 007 into 7. They are one firm, unless either table tells them apart.
@@ -128,8 +128,8 @@ def _one_spelling(
     spellings = pd.DataFrame({"id": ids.unique()})
     spellings["key"] = _loose(spellings["id"])
     alike = spellings[spellings["key"].duplicated(keep=False)]
-    if told_apart is not None:
-        alike = alike[alike["key"].isin(alike.loc[~alike["id"].isin(told_apart), "key"])]
+    if told_apart is not None and len(alike):
+        alike = alike[~_absent(alike["key"], alike.loc[_absent(alike["id"], told_apart), "key"].drop_duplicates())]
     if alike.empty:
         return ids
     alike = alike.assign(size=alike["id"].str.len()).sort_values(["key", "size", "id"], ascending=[True, False, True])
@@ -151,6 +151,11 @@ def _same_or_different(kind: str) -> str:
     )
 
 
+def _absent(ids: pd.Series, among: pd.Series) -> np.ndarray:
+    """`among` has no repeats. On a long list of text this is several times faster than isin."""
+    return np.asarray(pd.Index(among).get_indexer(ids) < 0)
+
+
 def _renamed(ids: pd.Series, old: pd.Series, new: pd.Series) -> pd.Series:
     if old.empty:
         return ids
@@ -160,7 +165,7 @@ def _renamed(ids: pd.Series, old: pd.Series, new: pd.Series) -> pd.Series:
 
 def _in_the_numbering(mark: str, ids: pd.Series) -> bool:
     """Whether directors are numbered in a run that this number continues."""
-    near = {str(int(float(mark)) + step) for step in (-3, -2, -1, 1, 2, 3)}
+    near = {str(int(float(mark)) + step) for step in (-3, -2, -1, 1, 2, 3)} - {"0"}
     return mark != "-1" and bool(_without_zeros(ids).isin(near).any())
 
 
@@ -169,4 +174,4 @@ def _loose(ids: pd.Series) -> pd.Series:
 
 
 def _without_zeros(ids: pd.Series) -> pd.Series:
-    return ids.str.replace(r"^0+([0-9]+)$", r"\1", regex=True)
+    return ids.str.lstrip("0").where(ids.str.isdigit(), ids)
