@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 import toolkit as tk
-from toolkit.cluster.checks.units import shuffled_columns
 from toolkit.study.findings import verdict
 from toolkit.terms.term import parse_term
 
@@ -33,7 +32,9 @@ def shuffled(study_file: str, runs: int) -> None:
     settings = settings.model_dump() | {"data": {"directorships": "directorships"}}
     outcomes = []
     for run in range(runs):
-        noise = seats.assign(**shuffled_columns(seats[of_firms], seats["firm_id"], np.random.default_rng(run)))
+        rng, by_firm = np.random.default_rng(run), seats.groupby("firm_id")
+        firms, firm = by_firm[list(of_firms)].first(), by_firm.ngroup().to_numpy()
+        noise = seats.assign(**{name: rng.permutation(firms[name])[firm] for name in of_firms})
         main = tk.open_study(settings, seats=noise, quick=True, seed=run, cache=False).main
         outcomes.append(
             {"no finding": verdict(main).startswith("No finding"), "no clusters": not main.noise.beats_noise}

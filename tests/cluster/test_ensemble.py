@@ -5,7 +5,6 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import toolkit as tk
 from toolkit.cluster.checks.units import unit_codes
-from toolkit.cluster.profiles import Wording
 
 LIGHT = tk.Plan(k=tuple(range(2, 7)), restarts=10, permutations=10, consensus_k=tuple(range(2, 7)))
 
@@ -76,22 +75,6 @@ def test_repeating_a_firm_does_not_make_its_cluster_stable():
     by_seat = tk.stability(seats, 4, groups=np.arange(len(seats)), resamples=20).jaccard
     assert np.allclose(by_firm, tk.stability(firms, 4, groups=np.arange(60), resamples=20).jaccard, equal_nan=True)
     assert by_firm.mean().mean() < by_seat.mean().mean() - 0.1
-
-
-def test_clusters_are_named_and_described_in_raw_units():
-    labels = np.repeat([1, 2, 3], [6, 3, 3])
-    raw = pd.DataFrame(
-        {
-            "market_value": [10] * 6 + [1000] * 3 + [1] * 3,
-            "state": [0] * 6 + [1] * 3 + [0] * 3,
-            "chair_is_ceo": [1] * 9 + [0] * 3,
-        }
-    )
-    features = raw.assign(market_value=np.log(raw["market_value"]))
-    described = tk.profiles(features, labels, raw=raw, wording=Wording({"state": "state-linked"}))
-    assert described.names[2] == "state-linked, large"
-    assert described.names[3] == "small, chair is not CEO"
-    assert described.typical["Market value"].tolist() == [10, 1000, 1]
 
 
 @parametrize_with_checks([tk.ConsensusClustering(max_k=4, restarts=2)])

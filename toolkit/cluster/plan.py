@@ -13,6 +13,7 @@ from toolkit.measures.standardise import SCALINGS
 # Each input to the consensus is an algorithm and the criterion that picks its k.
 THESIS_INPUTS = ("ward:silhouette", "ward:c_index", "kmeans:silhouette", "kmeans:c_index", "mixture:bic")
 NULL_DRAWS = 99  # of data with no clusters, so that p is known to 0.01
+RESAMPLES = 100
 
 
 @dataclass(frozen=True)

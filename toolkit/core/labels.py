@@ -77,9 +77,9 @@ def adjusted_rand(first: Any, second: Any) -> float:
     return float(adjusted_rand_score(*_paired_codes(first, second)))
 
 
-def jaccard_table(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+def jaccard_table(first: np.ndarray, second: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
     """For each pair of non-negative integer labels, the rows in both clusters over the rows in either."""
-    shared = contingency(first, second)
+    shared = contingency(first, second, weights)
     return shared / np.maximum(shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared, 1)
 
 

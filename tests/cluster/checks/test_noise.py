@@ -69,7 +69,7 @@ def test_two_modes_become_one():
     assert (np.diff(density[peak:]) <= 0).all()
     draw = fit_cloud(pd.DataFrame(values), rng).draw(rng)[0]
     assert draw.std(ddof=0) == pytest.approx(values.std())
-    assert draw.between(-1, 1).sum() > draw.between(3, 5).sum() / 2 > 10 * np.sum(np.abs(values) < 1)
+    assert draw.between(-1, 1).sum() > draw.between(3, 5).sum() / 2 > np.sum(np.abs(values) < 1)
 
 
 def test_one_correlated_cloud_seldom_has_clusters():

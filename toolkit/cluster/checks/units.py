@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from toolkit.core.kinds import holds_numbers
 from toolkit.core.rows import Data, aligned_codes, as_frame, paired, unique_rows
 from toolkit.measures.catalogue import MEASURES
 from toolkit.measures.choice import as_measure
@@ -25,10 +26,19 @@ def unit_codes(data: Data, groups: Any = None) -> np.ndarray:
     frame = as_frame(data)
     if groups is not None:
         return aligned_codes(paired(groups, data), frame.index, "groups")
-    cells = _cell_codes(frame)
-    first, row = unique_rows(cells)
-    continuous = cells.max() + 1 >= max(_CONTINUOUS_VALUES, len(first) / 2)
+    row = row_codes(frame)
+    first = np.unique(row, return_index=True)[1]
+    continuous = frame.iloc[first].nunique().max() >= max(_CONTINUOUS_VALUES, len(first) / 2)
     return row if continuous else np.argsort(np.argsort(row, kind="stable"))
+
+
+def row_codes(table: pd.DataFrame) -> np.ndarray:
+    """The number of each row among the distinct rows, in sorted order."""
+    columns = [
+        column.to_numpy(dtype=float, na_value=np.inf) if holds_numbers(column) else pd.factorize(column, sort=True)[0]
+        for _, column in table.items()
+    ]
+    return unique_rows(np.column_stack(columns))[1]
 
 
 def most_units(measure: str | Measure) -> int:
@@ -39,10 +49,6 @@ def most_units(measure: str | Measure) -> int:
 def one_row_each(table: pd.DataFrame, units: np.ndarray, most: int, rng: np.random.Generator) -> pd.DataFrame:
     """One random row of each of at most `most` random units. The order of the table's rows does not matter."""
     rows = np.flatnonzero(rng.permutation(units.max() + 1)[units] < most)
-    rows = rows[np.lexsort([*_cell_codes(table.iloc[rows]).T, units[rows]])]
+    rows = rows[np.lexsort([row_codes(table.iloc[rows]), units[rows]])]
     counts = np.unique(units[rows], return_counts=True)[1]
     return table.iloc[rows[counts.cumsum() - 1 - rng.integers(counts)]].reset_index(drop=True)
-
-
-def _cell_codes(frame: pd.DataFrame) -> np.ndarray:
-    return np.column_stack([pd.factorize(frame[name], sort=True)[0] for name in frame.columns])

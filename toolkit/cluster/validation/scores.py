@@ -1,5 +1,8 @@
 """Silhouette width and the C-index, for all the partitions of a sweep in the same passes over the distances."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any
 
@@ -17,6 +20,7 @@ from toolkit.measures.space import Space, measure_space
 
 EXACT_UP_TO = 30_000  # distinct rows; a sweep over more estimates its indices
 _BATCHES, _BATCH_SIZE = 20, 200  # rows that an estimate samples
+_scoring = ContextVar("scoring", default=True)
 
 
 def silhouette(data: Data, labels: Any, measure: Any = "euclidean") -> float:
@@ -79,11 +83,21 @@ def c_index(data: Data, labels: Any, measure: Any = "euclidean") -> float:
     return index
 
 
+@contextmanager
+def unscored() -> Iterator[None]:
+    """Inside the block, sweeps leave their indices missing: for refits of which only the labels are read."""
+    token = _scoring.set(False)
+    try:
+        yield
+    finally:
+        _scoring.reset(token)
+
+
 def validate(space: Space, partitions: pd.DataFrame, seed: int) -> tuple[pd.DataFrame, tuple[str, ...]]:
     """Both indices by k, NaN for k = 1, and a note if they are estimates. `partitions` is as a Sweep holds it."""
     scores = pd.DataFrame(np.nan, index=partitions.columns, columns=["silhouette", "c_index"])
     judged = partitions.columns > 1
-    if not judged.any():
+    if not judged.any() or not _scoring.get():
         return scores, ()
     pairs, codes = _sorted_pairs(space, partitions.to_numpy()[:, judged] - 1)
     if len(codes) <= EXACT_UP_TO:
