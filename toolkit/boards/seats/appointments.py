@@ -79,6 +79,8 @@ def read_appointments(
     if partial := int(((starts.partial | ends.partial) & (year_count > 0)).sum()):
         rule = "A start is taken as the first day of its month or year, and an end as the last."
         notes.append(("Dates", f"Appointments with a partial date: {partial:,}. {rule}"))
+    if not np.isfinite(ends.last).any() and days[years >= first][0] < known.max() - DAYS_A_YEAR:
+        cautions.append("No appointment has an end date, so earlier years lack everyone who has left a board since.")
     if days[-1] > known.max() + DAYS_A_YEAR:
         cautions.append(f"No appointment starts or ends after {latest}, so later years only repeat the boards of then.")
     return Appointments(start, end, _spell_starts(seats, start, end), years[0] + position, year_count)

@@ -75,7 +75,7 @@ def closing_days(table: Table, column: str, source: DataSettings) -> np.ndarray 
     """The day on which each row's accounts close, if the column holds dates and not just years."""
     some = Distinct.of(table.cells[column].dropna().iloc[:1000]).text
     spans = [parse_date(cell) or parse_date(cell, "mdy") for cell in some[some != ""]]
-    if not spans or not all(span and not span[1] - span[0] > 31 for span in spans):
+    if sum(span is not None and span[1] - span[0] <= 31 for span in spans) <= len(spans) / 2:
         return None
     (dates,) = read_dates(table, [column], source.date_order)
     return np.where(np.isfinite(dates.last), dates.last, np.nan)
