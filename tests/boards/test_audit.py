@@ -110,3 +110,9 @@ def test_several_years_are_never_merged_into_one(name):
     seats = pd.concat([SEATS.assign(**{name: year}) for year in (2007, 2008)], ignore_index=True)
     with pytest.raises(tk.InputError, match=r"different years.*years = \[2007, 2008\]"):
         load(seats, repeated_seats="merge")
+
+
+def test_a_year_that_is_only_partly_filed_is_a_caution():
+    seats = pd.concat([SEATS.assign(year=2007), SEATS.assign(year=2008), SEATS.iloc[:300].assign(year=2009)])
+    assert load(seats, years=(2007, 2008)).cautions == ()
+    assert "half as many seats in 2009" in load(seats, years=(2007, 2009)).cautions[0]

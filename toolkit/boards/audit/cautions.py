@@ -7,7 +7,7 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from toolkit.boards.audit.remarks import is_firm_level
-from toolkit.boards.dataset import DIRECTOR, DIRECTORSHIPS
+from toolkit.boards.dataset import DIRECTOR, DIRECTORSHIPS, YEAR
 from toolkit.boards.seats.identifiers import look_like_names
 from toolkit.boards.seats.join import MATCHED, Joined
 from toolkit.boards.settings import DataSettings
@@ -46,6 +46,7 @@ def cautions(
     """`lacking` marks each seat's missing variables, and `dropped` is the table of attrition."""
     yield from _losses(seats, lacking, dropped, label)
     yield from _counts(seats, source)
+    yield from _thin_years(seats)
     yield from seats.cautions
 
 
@@ -83,6 +84,18 @@ def _losses(seats: Joined, lacking: pd.DataFrame, dropped: pd.DataFrame, label: 
                 for name, each in unlike.iterrows()
             )
             yield f"The firms that this removes differ from those kept in their mean {names}."
+
+
+def _thin_years(seats: Joined) -> Iterator[str]:
+    """An extract's first and last years are often only partly filed."""
+    if seats.roles.period is None:
+        return
+    held = seats.all_seats[YEAR].value_counts().sort_index()
+    if len(thin := held.index[held < 0.5 * np.fmax(held.shift(1), held.shift(-1))]):
+        yield (
+            f"The table has under half as many seats in {listed(thin)} as in a neighbouring year. If it is incomplete "
+            "there, directorships are undercounted: narrow years under [data]."
+        )
 
 
 def _counts(seats: Joined, source: DataSettings) -> Iterator[str]:

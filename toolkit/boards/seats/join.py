@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
 
 from toolkit.boards.dataset import BOARD_ROLES, DIRECTOR, DIRECTORSHIPS, FIRM, PANEL_ROLES, YEAR, Roles
 from toolkit.boards.seats.accounts import Accounts, match_firms, read_accounts
@@ -21,6 +22,7 @@ from toolkit.io.spelling import setting
 from toolkit.io.table import Table
 
 MATCHED = "At firms in the firms table"
+TENURE = "tenure"
 
 Count = tuple[int, int, int]  # seats, directors and firms
 
@@ -69,7 +71,7 @@ def given_columns(source: DataSettings, tables: list[Table]) -> dict[str, str]:
     if source.years or (source.year is not None and not find_column(YEAR, names)):
         given[YEAR] = YEAR
     if source.start_column:
-        given["tenure"] = "tenure_from_dates" if find_column("tenure", names) else "tenure"
+        given[TENURE] = f"{TENURE}_from_dates" if find_column(TENURE, names) else TENURE
     return given
 
 
@@ -117,8 +119,8 @@ def join_tables(
         steps[MATCHED] = _count(seats.directors[kept], seats.firms[kept])
         notes.append(_unmatched(seats, studied & ~rows.matched[: len(studied)], tables[-1], source))
 
-    derived = {DIRECTORSHIPS: seats.directorships}
-    derived |= {name: seats.years if holds == YEAR else seats.tenure for holds, name in given.items()}  # type: ignore[misc]
+    held = {YEAR: seats.years, TENURE: seats.tenure}
+    derived = {DIRECTORSHIPS: seats.directorships} | {name: held[what] for what, name in given.items()}
     frame, firm_columns = _frame(seats, accounts, derived, kept, uses, dating)
     for name, values in _made(seats, accounts, derived, rows, recipes).items():
         frame[name] = _whole_if_possible(values.iloc[kept]).array
@@ -186,27 +188,35 @@ def _frame(
 ) -> tuple[pd.DataFrame, set[str]]:
     """The columns of both tables for the `kept` seats, and the names of those that come from the firms table."""
     own = seats.columns.take(seats.rows[kept])
-    columns, of_firms = {name: own[name].array for name in own}, set()
-    for name, column in ({} if accounts is None else accounts.columns).items():
-        assert accounts is not None
-        spread = column.take(accounts.positions[kept])
-        if name not in columns or name in FIXED:
-            name = f"{name} (file)" if name in FIXED else name
-            columns[name] = spread.array
-            of_firms.add(name)
-        elif (unlike := differs(own[name], spread)).any():
-            if name in uses:
-                seats.table.refuse(
-                    f"column {name!r} is also in {accounts.table.name}, with another value for row "
-                    f"{listed(own.index[unlike].unique())}. Rename or delete one of the two columns."
-                )
-            columns[f"{name} (firm)"] = spread.array
+    columns, of_firms = {name: own[name].array for name in own}, {}
+    if accounts is not None:
+        of_firms = _firm_columns(own, seats.table, accounts, kept, uses)
+        columns |= of_firms
     if YEAR in derived and YEAR in columns and YEAR not in dating:
         columns[f"{YEAR} (file)"] = columns[YEAR]
     columns |= {name: _whole_if_possible(pd.Series(values[kept])).array for name, values in derived.items()}
     first = [DIRECTOR, FIRM, *([YEAR] if YEAR in derived else []), DIRECTORSHIPS]
     ordered = {name: columns[name] for name in [*first, *columns]}
-    return pd.DataFrame(ordered, index=own.index, copy=False), of_firms - set(derived)
+    return pd.DataFrame(ordered, index=own.index, copy=False), set(of_firms) - set(derived)
+
+
+def _firm_columns(
+    own: pd.DataFrame, seats: Table, accounts: Accounts, kept: np.ndarray, uses: dict[str, Use]
+) -> dict[str, ExtensionArray]:
+    """The firms table's columns for the `kept` seats, less those that the seats' `own` columns repeat."""
+    columns = {}
+    for name, column in accounts.columns.items():
+        spread = column.take(accounts.positions[kept])
+        if name not in own or name in FIXED:
+            columns[f"{name} (file)" if name in FIXED else name] = spread.array
+        elif (unlike := differs(own[name], spread)).any():
+            if name in uses:
+                seats.refuse(
+                    f"column {name!r} is also in {accounts.table.name}, with another value for row "
+                    f"{listed(own.index[unlike].unique())}. Rename or delete one of the two columns."
+                )
+            columns[f"{name} (firm)"] = spread.array
+    return columns
 
 
 def _made(

@@ -33,7 +33,7 @@ class Listing:
     firms: np.ndarray  # codes
     years: np.ndarray  # 0 in a study without years
     directorships: np.ndarray  # NaN for an unknown director
-    tenure: np.ndarray | None  # from appointments
+    tenure: np.ndarray  # NaN unless appointments give it
     repeats: int  # the rows of the study's years that were merged into others
 
 
@@ -87,7 +87,9 @@ def list_seats(
         notes += _differing_roles(columns, rows, rows[once][seat], np.where(years >= first_year, seat, -1), uses)
     rows, years = rows[once], years[once]
     counts = columns[DIRECTORSHIPS].to_numpy(float)[rows] if source.directorships else counted
-    tenure = None if appointments is None else tenures(appointments.since[rows], years, source.as_of)
+    tenure = np.full(len(rows), np.nan)
+    if appointments is not None:
+        tenure = tenures(appointments.since[rows], years, source.as_of)
     counts = np.where(unknown[rows], np.nan, counts)
     return Listing(table, columns, rows, directors[rows], firms[rows], years, counts, tenure, repeats)
 
