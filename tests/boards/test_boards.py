@@ -161,3 +161,11 @@ def test_the_default_samples_are_those_that_the_columns_allow(load):
     assert boards.sample_rules == {"all": {}, "outside": {"executive": 0}}
     assert boards.sample_columns == ("executive",)
     assert boards.dataset.people[boards.samples["outside"]].tolist() == ["b"]
+
+
+@pytest.mark.parametrize("rule", [{"Role": ["chair", "member"]}, "not contains(role, 'manager')"])
+def test_rows_can_be_ignored_before_counting(load, rule):
+    firms = "firm_id,size,format\n007,10,INDL\nNA,20,INDL\n12,40,INDL\n12,41,FS\n"
+    boards = load(SEATS + "a,12,Manager,60\n", firms, {"seat_rows": rule, "firm_rows": {"format": "INDL"}})
+    assert_frame_equal(boards.seats.drop(columns="format"), load().seats)
+    assert "that seat_rows leaves out before counting: 1" in check_report(boards)

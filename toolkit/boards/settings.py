@@ -22,6 +22,8 @@ class DataSettings(ReadSettings):
     firm_id: str = FIRM
     firm_id_in_firms: str | None = None  # where the firms table calls it something else
     firm_link: str | None = None  # the seats' column that matches it, where that is not firm_id
+    seat_rows: str | dict[str, Any] | None = None  # a rule like a sample's; other rows are ignored before counting
+    firm_rows: str | dict[str, Any] | None = None
     directorships: str | None = None  # a column of counts, to use instead of counting seats
     year: int | None = None
     years: tuple[Year, Year] | None = None  # the first and last of a panel

@@ -77,7 +77,7 @@ def read_accounts(
         needed = _last_closed(table, firms.year_column, source, keys, needed, notes)
     table, ids, held = replace(table, cells=table.cells.iloc[needed]), ids.iloc[needed], pd.Index(keys[needed])
     if (repeated := held.duplicated(keep=False)).any():
-        remedy = "Keep one row for each firm in each year."
+        remedy = 'Keep one row for each firm in each year, or pick them as in firm_rows = { indfmt = "INDL" }.'
         if years is None:
             column = setting("year_column_in_firms", next(iter(year_columns(table)), "year"))
             remedy = f"Keep one row for each firm. If the rows are years, set {column}, and a year or years."

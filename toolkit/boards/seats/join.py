@@ -15,6 +15,7 @@ from toolkit.boards.seats.listing import FIXED, Listing, differs, list_seats
 from toolkit.boards.settings import DataSettings
 from toolkit.boards.variables.made import YEAR_KEYS, BoardCalculator, Recipes, Rows, in_year, taken
 from toolkit.boards.variables.read import Use, read_variable
+from toolkit.boards.variables.samples import chosen_rows
 from toolkit.core.errors import InputError, listed
 from toolkit.io.limits import check_size
 from toolkit.io.names import find_column
@@ -80,14 +81,15 @@ def join_tables(
 ) -> Joined:
     """`tables` is the seats table, then the firms table if there is one. `uses` are those of their own columns."""
     recipes, notes, cautions = recipes or Recipes(), list[Remark](), list[str]()
-    tables = _checked(source, tables)
+    tables = _prepared(source, tables, notes)
+    in_file = "In the chosen rows" if source.seat_rows else "In the file"
     given, dating = given_columns(source, tables), dating_columns(source, tables)
     uses = {name: use for name, use in uses.items() if name not in given.values()}
     id_columns = [tables[0].require(name, "the study") for name in (source.director_id, source.firm_id)]
     steps = {}
     if source.year is not None and not source.start_column:
         whole = [pd.factorize(tables[0].cells[name], use_na_sentinel=False)[0] for name in id_columns]
-        steps["In the file"] = _count(*whole)
+        steps[in_file] = _count(*whole)
     years: list[np.ndarray | None] = [None] * len(tables)
     for at, column in enumerate(dating):
         if column is not None:
@@ -112,7 +114,7 @@ def join_tables(
         tables[-1].refuse(f"it has no row for any firm that has a seat{when}. Check the identifiers and the years.")
 
     counted = _count(seats.directors[studied], seats.firms[studied])
-    steps[f"In {span_words(source)}" if source.span else "In the file"] = (counted[0] + seats.repeats, *counted[1:])
+    steps[f"In {span_words(source)}" if source.span else in_file] = (counted[0] + seats.repeats, *counted[1:])
     if seats.repeats:
         steps["Without repeats"] = counted
     if len(kept) < counted[0]:
@@ -142,8 +144,8 @@ def join_tables(
     )
 
 
-def _checked(source: DataSettings, tables: list[Table]) -> list[Table]:
-    """The tables with their noes filled in, once the settings are known to name columns that they have."""
+def _prepared(source: DataSettings, tables: list[Table], notes: list[Remark]) -> list[Table]:
+    """The chosen rows with their noes filled in, once the settings are known to name columns of the tables."""
     for option, names in (("text", source.text), ("numbers", source.numbers), ("blank_is_no", source.blank_is_no)):
         for name in names:
             if not any(table.find(name) for table in tables):
@@ -151,7 +153,15 @@ def _checked(source: DataSettings, tables: list[Table]) -> list[Table]:
     column = tables[0].require(source.director_id, "director_id")
     if column == tables[0].require(source.firm_id, "firm_id"):
         tables[0].refuse(f"director_id and firm_id both name column {column!r}. Give each its own column.")
-    return [_with_noes(table, source.blank_is_no) for table in tables]
+    if source.firm_rows and len(tables) == 1:
+        tables[0].refuse("firm_rows picks rows of a firms table, and the study has none. Use seat_rows.")
+    tables = [_with_noes(table, source.blank_is_no) for table in tables]
+    for at, (name, rule) in enumerate({"seat_rows": source.seat_rows, "firm_rows": source.firm_rows}.items()):
+        if rule:
+            whole, tables[at] = tables[at], chosen_rows(tables[at], rule, name)
+            ignored = len(whole.cells) - len(tables[at].cells)
+            notes.append(("Left out", f"Rows of {whole.name} that {name} leaves out before counting: {ignored:,}."))
+    return tables
 
 
 def _with_noes(table: Table, names: tuple[str, ...]) -> Table:

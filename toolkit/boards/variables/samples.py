@@ -1,6 +1,7 @@
 """Samples: the seats with some values in some columns, or for which a condition holds."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,6 +13,7 @@ from toolkit.core.kinds import column_kind
 from toolkit.io import cells
 from toolkit.io.table import Table
 from toolkit.terms.compute import comparable
+from toolkit.terms.term import parse_term
 
 SampleRule: TypeAlias = str | Mapping[str, Any]
 
@@ -25,6 +27,24 @@ def default_samples(tables: list[Table], made: Mapping[str, str]) -> dict[str, S
         return column in made or any(table.find(column) for table in tables)
 
     return {name: rule for name, rule in THESIS_SAMPLES.items() if all(map(exists, rule))}
+
+
+def chosen_rows(table: Table, rule: SampleRule, name: str) -> Table:
+    """The rows of one table that fit a rule, which the setting `name` gives."""
+    try:
+        terms = [parse_term(text, table.cells.columns) for text in ([rule] if isinstance(rule, str) else rule)]
+    except InputError as error:
+        table.refuse(f"{name} cannot be read. {error}")
+    read = pd.DataFrame({column: table.column(column) for term in terms for column in term.columns}, table.cells.index)
+    try:
+        values = pd.DataFrame({term.name: term.values(read) for term in terms}, read.index)
+        spelled = terms[0].name if isinstance(rule, str) else dict(zip(values, rule.values(), strict=False))
+        chosen = in_sample(name, spelled, values)
+    except InputError as error:
+        table.refuse(str(error))
+    if not chosen.any():
+        table.refuse(f"no row fits {name}. Change it under [data].")
+    return replace(table, cells=table.cells[chosen])
 
 
 def in_sample(name: str, rule: SampleRule, seats: pd.DataFrame) -> np.ndarray:
