@@ -1,6 +1,8 @@
 from .boards.example.market import answer_key as answer_key
 from .boards.example.market import example_market as example_market
 from .boards.example.market import write_example as write_example
+from .boards.example.panel.market import example_panel as example_panel
+from .boards.example.panel.market import write_example_panel as write_example_panel
 from .boards.interlocks.network import interlocks as interlocks
 from .cluster.centroid.kmeans import kmeans as kmeans
 from .cluster.centroid.kmedoids import kmedoids as kmedoids
@@ -47,6 +49,7 @@ from .regression.gaps.placebo import placebo as placebo
 from .regression.model import count_model as count_model
 from .report.outputs import write_study as write_study
 from .report.page.switch import switch as switch
+from .report.paper.regressions import regression_table as regression_table
 from .study.opening import open_study as open_study
 from .study.opening import run_study as run_study
 from .teaching import lessons as lessons

@@ -93,7 +93,9 @@ class Clustered(Result):
     @cached_property
     def ensemble(self) -> Ensemble:
         """The sweeps, the k that each index picks, and their consensus."""
-        found = ensemble(self._features, self.settings.plan, periods=self._periods, run=self.cache, **self._common)
+        found = ensemble(
+            self._features, self.settings.plan, periods=self.scaling_periods, run=self.cache, **self._common
+        )
         return found if self.reference is None else replace(found, consensus=self.reference._followed_by(found, self))
 
     def recombined(self, **changes: Any) -> Consensus:
@@ -134,7 +136,12 @@ class Clustered(Result):
     def noise(self) -> NoiseBands:
         shuffles = self.settings.checks.shuffles
         return self.cache(
-            noise_bands, self._features, self.settings.plan, periods=self._periods, shuffles=shuffles, **self._common
+            noise_bands,
+            self._features,
+            self.settings.plan,
+            periods=self.scaling_periods,
+            shuffles=shuffles,
+            **self._common,
         )
 
     @cached_property
@@ -144,7 +151,7 @@ class Clustered(Result):
             consensus_stability,
             self._features,
             self.ensemble,
-            periods=self._periods,
+            periods=self.scaling_periods,
             resamples=resamples,
             **self._common,
         )
@@ -183,10 +190,12 @@ class Clustered(Result):
     @cached_property
     def _scaled(self) -> pd.DataFrame:
         plan = self.settings.plan
-        return prepare(self._features, plan.measure, plan.scaling, self._periods).apply(self._features, self._periods)
+        return prepare(self._features, plan.measure, plan.scaling, self.scaling_periods).apply(
+            self._features, self.scaling_periods
+        )
 
     @property
-    def _periods(self) -> pd.Series | None:
+    def scaling_periods(self) -> pd.Series | None:
         """The years within which features are scaled. Otherwise inflation would make clusters of eras."""
         return self.dataset.periods if self.is_panel and self.settings.clustering.scale_within_years else None
 

@@ -2,18 +2,19 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
 from toolkit.cluster.consensus import METHODS, ConsensusMethod
 from toolkit.core.display import counted, heading, number
-from toolkit.core.errors import InputError, listed
+from toolkit.core.errors import InputError
+from toolkit.core.findings import Claim, Finding
 from toolkit.core.labels import adjusted_rand
 from toolkit.core.results import Result
 from toolkit.regression.families import FAMILIES
-from toolkit.regression.gaps.compare import compare
+from toolkit.regression.gaps.compare import Comparison, compare
 from toolkit.regression.gaps.statistic import LEVEL
 from toolkit.study.clustered import RERUN_STARTS
 from toolkit.study.sample import Sample
@@ -21,11 +22,18 @@ from toolkit.study.views import changes_for, robustness_measures
 from toolkit.terms.term import Term, parse_term
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from matplotlib.axes import Axes
 
 STARTS = RERUN_STARTS
 _BUSIEST = 0.01  # the share of directors
 _SKEWED = 2
+_OTHER_WAYS = Claim(
+    "robustness",
+    found="Run in {tested:count other way} that could be tested, the study finds a gap in {found}{same}.{untested}",
+    not_found="Run in {tested:count other way} that could be tested, the study finds a gap in none, and none leaves "
+    "room for one larger than {bound:g}.{untested}",
+    not_testable="None of the {ways:count other way} to run the study could test anything.",
+)
 
 
 class Variant(NamedTuple):
@@ -37,8 +45,24 @@ class Variant(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Robustness(Result):
-    choices: pd.DataFrame  # by choice, the main study first: clusters, adjusted_rand
-    gaps: pd.DataFrame  # choice, cluster, gap, se, low, high, p, p_adjusted; clusters carry the main study's numbers
+    """The headline table again, with one choice changed at a time.
+
+    Attributes
+    ----------
+    choices : DataFrame
+        By choice, the main study first: clusters, adjusted_rand, outcome, result (that outcome in words), bound (on any
+        gap, where none is found) and same_source (whether a source of its gaps is one of the main study's).
+    gaps : DataFrame
+        choice, cluster, gap, se, low, high, p, p_adjusted. Clusters carry the main study's numbers.
+    table : DataFrame
+        Those two, joined.
+    finding : Finding
+        Whether any of the other ways finds a gap.
+    """
+
+    choices: pd.DataFrame
+    gaps: pd.DataFrame
+    sources: int  # how many the main study has
     notes: tuple[str, ...]
 
     @property
@@ -50,55 +74,84 @@ class Robustness(Result):
         table = self.gaps.pivot(index="choice", columns="cluster", values=column)
         return table.reindex(index=self.choices.index, columns=self.clusters)
 
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        return self.choices.reset_index().merge(self.gaps, on="choice")
+
+    @property
+    def finding(self) -> Finding:
+        """Whether any of the other ways finds a gap. Those that could test nothing are not counted."""
+        others = self.choices.iloc[1:]
+        tested, found = (
+            int(flags.sum()) for flags in (others["outcome"] != "not testable", others["outcome"] == "found")
+        )
+        untested = f" {counted(len(others) - tested, 'more way')} could test nothing." if tested < len(others) else ""
+        figures = {"ways": len(others), "tested": tested, "found": found, "untested": untested, "same": ""}
+        figures["bound"] = others["bound"].max()
+        if self.sources and found:
+            same = int(others["same_source"].sum())
+            which = "the same cluster" if self.sources == 1 else "one of the same sets of clusters"
+            figures["same"] = f", and {same or 'none'} of those can be traced to {which}"
+        return Finding(_OTHER_WAYS, "found" if found else "not found" if tested else "not testable", figures)
+
     def verdict(self) -> str:
-        gaps, significant = self.wide("gap"), self.wide("p_adjusted") < LEVEL
-        others = len(gaps) - 1
-        held = (significant & (gaps * gaps.iloc[0] > 0)).iloc[1:].sum()
-        if found := [cluster for cluster in gaps if significant[cluster].iloc[0]]:
-            counts = listed((f"{counted(held[cluster], 'time')} in cluster {cluster}" for cluster in found), 10)
-            verdict = f"Run in {others} other ways, the study finds the gap again {counts}."
-        else:
-            showing = self.gaps.loc[self.gaps["p_adjusted"] < LEVEL, "choice"].nunique()
-            verdict = f"Run in {others} other ways, the study finds a gap in {showing or 'none'} of them."
         agreement = self.choices["adjusted_rand"].iloc[1:]
-        if others and agreement.min() < 0.9:
-            verdict += f" The clusters change most with “{agreement.idxmin()}” (adjusted Rand {agreement.min():.2f})."
-        return verdict
+        if agreement.min() < 0.9:
+            furthest = f"“{agreement.idxmin()}” (adjusted Rand {agreement.min():.2f})"
+            return f"{self.finding} The clusters change most with {furthest}."
+        return str(self.finding)
 
     def summary(self) -> str:
         return " ".join([self.verdict(), *self.notes])
 
     def overview(self) -> pd.DataFrame:
-        gaps = self.wide("gap").map(number, decimals=2) + (self.wide("p_adjusted") < LEVEL).map(lambda yes: "*" * yes)
+        gaps = self.wide("gap").map(number, decimals=2)
+        gaps = gaps.mask(self.wide("p_adjusted") < LEVEL, gaps + "*")
         gaps = gaps.mask(self.wide("p").isna() & self.wide("gap").notna(), "n.t.")
-        table = self.choices.rename(columns={"adjusted_rand": "adjusted Rand"})
-        return table.rename(columns={"clusters": "k"}).join(gaps.add_prefix("gap "))
+        table = self.choices[["clusters", "adjusted_rand"]].set_axis(["k", "adjusted Rand"], axis=1)
+        return table.join(gaps.add_prefix("gap ")).assign(result=self.choices["result"])
 
-    def plot(self) -> "Figure":
+    def plot(self, ax: "Axes | None" = None) -> Any:
         from toolkit.plot.checks import robustness_plot
 
-        return robustness_plot(self.wide("gap"), self.wide("low"), self.wide("high"), self.wide("p_adjusted") < LEVEL)
+        return robustness_plot(*map(self.wide, ("gap", "low", "high")), self.wide("p_adjusted") < LEVEL, ax=ax)
 
 
 def robustness(main: Sample, others: list[Sample]) -> Robustness:
     headline = main.settings.headline
     choices, gaps, notes = {}, {}, []
+    sources = main.comparison(headline.model, headline.unit).sources
     for choice, sample, find_labels, baseline in _variants(main, others):
         try:
             labels = find_labels()
             labels = labels.map(main.numbers_for(labels, sample))
-            table = compare(sample.fit(headline.model, headline.unit), labels).table
+            comparison = compare(sample.fit(headline.model, headline.unit), labels)
         except InputError as reason:
             notes.append(f"“{choice}” could not be run. {reason}")
             continue
         agreement = adjusted_rand(labels, baseline.labels[labels.index])
-        choices[choice] = {"clusters": labels.nunique(), "adjusted_rand": agreement}
-        gaps[choice] = table[["gap", "se", "low", "high", "p", "p_adjusted"]]
+        choices[choice] = {"clusters": labels.nunique(), "adjusted_rand": agreement, **_outcome(comparison, sources)}
+        gaps[choice] = comparison.table[["gap", "se", "low", "high", "p", "p_adjusted"]]
     return Robustness(
         pd.DataFrame.from_dict(choices, orient="index").rename_axis("choice"),
         pd.concat(gaps, names=["choice", "cluster"]).reset_index(),
+        len(sources),
         tuple(notes),
     )
+
+
+def _outcome(comparison: Comparison, main_sources: list[tuple[Any, ...]]) -> dict[str, Any]:
+    finding, sources = comparison.finding, comparison.sources
+    bound = finding.figures["bound"] if finding.outcome == "not found" else float("nan")
+    results = {
+        "found": "a gap in " + " or ".join(" + ".join(map(str, source)) for source in sources[:4]),
+        "not found": f"no gap larger than {bound:g}",
+        "not testable": "not testable",
+    }
+    if sources[4:]:
+        results["found"] += " or others"
+    same = bool({frozenset(source) for source in sources} & {frozenset(source) for source in main_sources})
+    return {"outcome": finding.outcome, "result": results[finding.outcome], "bound": bound, "same_source": same}
 
 
 def _variants(main: Sample, others: list[Sample]) -> Iterator[Variant]:

@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from toolkit.core.display import counted
-from toolkit.core.errors import check_choice
+from toolkit.core.errors import InputError, check_choice
 from toolkit.regression.gaps.compare import Comparison, compare
+from toolkit.regression.gaps.decomposition import Decomposition, decompose
+from toolkit.regression.gaps.periods import PeriodGaps, gaps_by_period
 from toolkit.regression.gaps.placebo import Placebo, placebo
 from toolkit.regression.model import CountFit, fit_model
 from toolkit.regression.specification import Specification
@@ -63,12 +65,29 @@ class Sample(Clustered):
 
     def comparison(self, model: ModelName = "full", unit: Unit = "seat") -> Comparison:
         """Actual against predicted directorships in each cluster."""
-        return self.once(("comparison", model, unit), lambda: compare(self.fit(model, unit), self.labels))
+
+        def compared() -> Comparison:
+            return compare(self.fit(model, unit), self.labels, names=self._names, predictors=MODELS[model].predictors)
+
+        return self.once(("comparison", model, unit), compared)
+
+    def decomposition(self, unit: Unit = "seat") -> Decomposition:
+        """Each cluster's difference from the market, split into its directors, its firms, and the gap that is left."""
+        fits = (self.fit(model, unit) for model in MODELS)
+        return self.once(("decomposition", unit), lambda: self.cache(decompose, *fits, self.labels, names=self._names))
+
+    def gaps_by_year(self, model: ModelName = "full", unit: Unit = "seat") -> PeriodGaps:
+        """In a panel, each cluster's gap in each year."""
+        if self.dataset.roles.period is None:
+            raise InputError("This study has one year. For a panel, set years = [first, last] under [data].")
+        arguments = self.fit(model, unit), self.labels, self.dataset.periods
+        return self.once(("years", model, unit), lambda: self.cache(gaps_by_period, *arguments, names=self._names))
 
     def gaps(self, model: ModelName = "full", unit: Unit = "seat") -> pd.DataFrame:
         """The main columns of that comparison, with the clusters under their names."""
         shown = self.comparison(model, unit).overview()
-        return shown[["firms", "actual", "predicted", "gap", "se", "p", "p_adjusted"]].rename(self.profiles.titles)
+        columns = ["firms", "actual", "predicted", "gap", "se", "p", "p_adjusted", "verdict"]
+        return shown.filter(columns).rename(self.profiles.titles)
 
     def placebo(self, model: ModelName = "full", unit: Unit = "seat") -> Placebo:
         """How often that comparison finds a gap in this sample once it is shuffled to hold none."""
@@ -143,6 +162,10 @@ class Sample(Clustered):
         if specification.weights:
             frame = frame.assign(**{_WEIGHT: self.director_weights})
         return self.cache(fit_model, specification, replace(self.dataset, frame=frame), labels=self.settings.labels)
+
+    @property
+    def _names(self) -> dict[int, str]:
+        return self.profiles.names.to_dict()
 
     def _with_years(self, effects: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(dict.fromkeys([str(self.dataset.roles.period), *effects])) if self.is_panel else effects

@@ -95,7 +95,7 @@ class ReportSettings(_Table):
 
 
 class TableSettings(_Table):
-    stars: Annotated[tuple[Annotated[float, Field(gt=0, lt=1)], ...], Field(max_length=4)] = (0.05, 0.01, 0.001)
+    stars: Annotated[tuple[Annotated[float, Field(gt=0, lt=1)], ...], Field(max_length=3)] = (0.05, 0.01, 0.001)
     beneath: Literal["se", "z"] = "se"
 
 
@@ -119,6 +119,7 @@ class StudySettings(_Table):
     seed: Annotated[StrictInt, Field(ge=0)] = 0
     synthetic: StrictBool = False
     source: str = ""
+    limits: Terms = ()  # of the data, for the report's list of how far to trust it
     data: DataSettings = DataSettings.model_validate({})
     columns: dict[str, str] = {}
     samples: Annotated[dict[str, dict[str, Any] | str], Field(min_length=1)] | None = None  # None takes the thesis's

@@ -1,7 +1,7 @@
 """A whole study: its data, its samples and its checks."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from toolkit.boards.dataset import Dataset
+from toolkit.boards.interlocks.mixing import Mixing
+from toolkit.boards.interlocks.network import Interlocks, interlocks
 from toolkit.boards.result import Boards
 from toolkit.core.errors import InputError
 from toolkit.core.progress import Step, run_steps
@@ -17,7 +19,8 @@ from toolkit.measures.standardise import rare_columns
 from toolkit.study.any_table import AnyTable
 from toolkit.study.cache import Cache
 from toolkit.study.feasible import check_sample
-from toolkit.study.findings import Answer, answer_of
+from toolkit.study.findings import Answer, Evidence, answer_of
+from toolkit.study.firms import firm_table
 from toolkit.study.models import COUNTING, MODELS, UNITS, ModelName, Unit
 from toolkit.study.robustness import Robustness, robustness
 from toolkit.study.sample import Sample
@@ -157,9 +160,37 @@ class Study(Result):
         counts = {name: sample.transitions.stack() for name, sample in self.samples.items()}
         return pd.concat(counts, names=["sample"]).reset_index(name="firms")
 
+    def decompositions(self) -> pd.DataFrame:
+        """Each cluster's difference from the market and its three parts, then their errors and intervals."""
+        tables = {(s.name, unit): s.decomposition(unit).table for s in self.samples.values() for unit in UNITS}
+        table = pd.concat(tables, names=["sample", "unit", "cluster"])
+        parts = ["difference", "directors", "firms", "gap"]
+        return table[[*parts, *table.columns.drop(parts)]].reset_index()
+
+    def firms(self) -> pd.DataFrame:
+        """A row for each firm, or firm-year: its features, cluster, board measures and centralities."""
+        return self.main.once(("firms",), lambda: firm_table(self.boards.all_seats, self.main, self.network)).copy()
+
     @cached_property
+    def network(self) -> Interlocks:
+        """The interlocks among all seats, those left out of the study included."""
+        roles = self.dataset.roles
+        return interlocks(self.boards.all_seats, director=str(roles.person), firm=str(roles.firm), year=roles.period)
+
+    def mixing(self, sample: Sample | None = None) -> Mixing:
+        """Whether the seats that one person holds lie in one cluster more often than chance would have it."""
+        sample, draws = sample or self.main, 199 if self.quick else 999
+        return sample.once(
+            ("mixing",), lambda: self.network.mixing(sample.firm_labels, draws=draws, seed=self.settings.seed)
+        )
+
+    @property
     def answer(self) -> Answer:
-        return answer_of(self.main, self.robustness if self.has_robustness else None)
+        return self.answer_for(self.main)
+
+    def answer_for(self, sample: Sample) -> Answer:
+        """What the study found in one sample, and how far to trust it."""
+        return sample.once(("answer",), lambda: answer_of(sample, self._evidence(sample)))
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -168,7 +199,7 @@ class Study(Result):
 
     def summary(self) -> str:
         caveats = {"The data is synthetic.": self.settings.synthetic, "This is a quick run.": self.quick}
-        return " ".join([*(caveat for caveat, holds in caveats.items() if holds), *answer_of(self.main).sentences])
+        return " ".join([*(caveat for caveat, holds in caveats.items() if holds), *self._brief_answer().sentences])
 
     def overview(self) -> pd.DataFrame:
         headline = self.settings.headline
@@ -223,9 +254,34 @@ class Study(Result):
             for sample in self.samples.values()
             if self.has_views(sample)
         ]
+        if self.has_regression:
+            steps += [Step("Interlocks", 0.3, partial(self.mixing, sample)) for sample in self.samples.values()]
+            steps.append(Step("Interlocks", 0.3, self.firms))
         if self.has_robustness:
             steps.append(Step("Other ways to run it", effort * 1.5, lambda: self.robustness))
         return steps
+
+    def _brief_answer(self) -> Answer:
+        """The answer without the checks that only its list of grounds for trust needs."""
+        return answer_of(self.main, self._evidence(self.main, brief=True))
+
+    def _evidence(self, sample: Sample, brief: bool = False) -> Evidence:
+        evidence = Evidence(
+            noise=self.has_noise(sample),
+            stability=self.has_stability(sample) and not brief,
+            placebos=self.has_placebos(sample) and not brief,
+            limits=self.settings.limits,
+        )
+        if not self.has_regression:
+            return evidence
+        is_main = sample is self.main
+        return replace(
+            evidence,
+            balanced=self.balanced if is_main else None,
+            mixing=self.mixing(sample).finding,
+            robustness=self.robustness.verdict() if is_main and self.has_robustness and not brief else None,
+            cautions=self.boards.cautions,
+        )
 
     def _views(self, sample: Sample) -> tuple[dict[str, MeasureView], list[str]]:
         thorough = sample is self.main and (self.has_robustness or self.balanced is not None)
