@@ -74,7 +74,7 @@ def test_a_remedy_is_an_option_that_works(prepare, text, encoding, remedy):
 @pytest.mark.parametrize(
     ("text", "options", "words"),
     [
-        (beside_sizes("sales", [-99, 5, 8, 7, 6, 5, 4, 9]), [], "sales is -99 in row 2"),
+        (beside_sizes("sales", [-99, 5, 8, 7, 6, 5, 4, 9]), [], "'sales' is -99 in row 2"),
         (beside_sizes("opened", range(43843, 43979, 17)), [], "opened may be dates"),
         (beside_sizes("listed", ["yes", "yes", "yes", ""] * 2), [], "listed (yes or empty"),
         (beside_sizes("x", SIZES), ["--text", "y"], "no column 'y', which --text names"),

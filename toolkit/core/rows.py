@@ -10,6 +10,8 @@ from toolkit.core.errors import InputError, listed
 
 Data: TypeAlias = pd.DataFrame | pd.Series | np.ndarray | list[Any]
 
+_HASHED_FROM = 3_000  # rows
+
 
 @dataclass(frozen=True, eq=False)
 class Rows:
@@ -60,14 +62,27 @@ def numeric_frame(data: Data) -> pd.DataFrame:
 
 def unique_rows(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The first position of each distinct row, in sorted order of the rows, and each row's number in that order."""
-    # A lexsort is several times faster than numpy.unique(axis=0), which sorts rows as opaque records.
-    order = np.lexsort(values.T[::-1])
+    # Sorting is the slow part, so a row that a hash shows to repeat an earlier one takes no part in it.
+    earlier = _first_equal(values) if len(values) > _HASHED_FROM else np.arange(len(values))
+    kept = np.flatnonzero(earlier == np.arange(len(values)))
+    order = kept[np.lexsort(values[kept].T[::-1])]
     ordered = values[order]
-    starts = np.ones(len(values), dtype=bool)
+    starts = np.ones(len(order), dtype=bool)
     starts[1:] = (ordered[1:] != ordered[:-1]).any(axis=1)
-    inverse = np.empty(len(values), dtype=np.intp)
-    inverse[order] = np.cumsum(starts) - 1
-    return order[starts], inverse
+    number = np.empty(len(values), dtype=np.intp)
+    number[order] = np.cumsum(starts) - 1
+    return order[starts], number[earlier]
+
+
+def _first_equal(values: np.ndarray) -> np.ndarray:
+    """For each row, the first with the same hash if the two are equal, and otherwise itself."""
+    own, hashes = np.arange(len(values)), np.zeros(len(values), np.uint64)
+    for column in values.T:
+        hashes = (hashes ^ column.astype(float).view(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
+        hashes ^= hashes >> np.uint64(32)
+    codes = pd.factorize(hashes)[0]
+    first = np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))[codes]
+    return np.where(np.all([column == column[first] for column in values.T], axis=0), first, own)
 
 
 def distinct_rows(data: Data) -> Rows:

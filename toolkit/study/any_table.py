@@ -10,7 +10,7 @@ import pandas as pd
 
 from toolkit.boards.dataset import Dataset, Roles
 from toolkit.boards.features import Columns, choose_columns, why_unusable
-from toolkit.boards.variables.codes import missing_codes
+from toolkit.boards.variables.codes import refuse_missing_codes
 from toolkit.boards.variables.read import only_yeses, tidy_categories
 from toolkit.cluster.checks.units import unit_codes
 from toolkit.core.display import counted
@@ -56,11 +56,6 @@ class AnyTable:
                 f"No cluster for {counted(len(lacking), 'row')} with a missing value: row {listed(lacking)}."
             )
         for name in used["as numbers"]:
-            sentences += [
-                f"{name} is {code} in row {listed(rows.index[rows[name] == code])}, far from its other values. If that "
-                f"means missing, add --missing {code}."
-                for code in missing_codes(rows[name])
-            ]
             if rows[name].between(*_SERIAL_DATES).all() and (rows[name] % 1 == 0).all():
                 sentences.append(f"{name} may be dates, as a spreadsheet numbers them. If so, --drop it.")
         repeats = 1 - (unit_codes(rows[self.columns.used]).max() + 1) / len(rows)
@@ -134,6 +129,8 @@ def _chosen(table: Table, use: list[str], aside: dict[str, str]) -> tuple[pd.Dat
                 raise InputError(f"Column {name!r} is infinite in row {rows}. Correct or empty those cells.")
     except InputError as error:
         table.refuse(str(error))
+    for name in (name for name, kind in columns.kinds.items() if kind == "numeric"):
+        refuse_missing_codes(table, values[name])
     return values, Columns(columns.kinds, columns.left_out | aside)
 
 

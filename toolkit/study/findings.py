@@ -7,6 +7,7 @@ from toolkit.cluster.checks.crosstab import cross_tab
 from toolkit.core.display import counted
 from toolkit.core.errors import listed
 from toolkit.core.findings import Claim, Finding
+from toolkit.core.labels import adjusted_rand
 from toolkit.study.models import MODELS
 from toolkit.study.sample import Sample
 
@@ -16,6 +17,7 @@ _FALSE_ALARMS = Claim(
     not_found="the 5% test raised a false alarm {rates:list}.",
     not_testable="no placebo draw could be tested, so how often the test raises a false alarm is not known.",
 )
+_SAME_CLUSTERS = 0.99  # adjusted Rand
 _SHUFFLED = {"A": "directors shuffled", "B": "firms shuffled"}
 _ASSOCIATION = (
     "A gap is an association. It does not show that a kind of firm makes its directors busy, or seeks busy ones."
@@ -90,15 +92,19 @@ def _points(sample: Sample, evidence: Evidence) -> Iterator[str]:
     if copied.found:
         yield str(copied)
     if (balanced := evidence.balanced) and (copied.found or not tested):
-        yield (
-            "Balanced scaling, which does not inflate a rare yes-or-no feature, gives "
-            f"{counted(balanced.consensus().k, 'cluster')} of its own. {verdict(balanced)}"
-        )
+        yield _beside(sample, balanced)
     for model in MODELS:
         if model != headline.model:
-            yield f"The {model} model: {sample.comparison(model, headline.unit).finding}"
+            yield f"Under the {model} model: {sample.comparison(model, headline.unit).finding}"
     if evidence.mixing and evidence.mixing.testable:
         yield str(evidence.mixing)
+
+
+def _beside(sample: Sample, balanced: Sample) -> str:
+    opening = "Balanced scaling, which does not inflate a rare yes-or-no feature, gives"
+    if (agreement := adjusted_rand(balanced.labels, sample.labels)) >= _SAME_CLUSTERS:
+        return f"{opening} the same clusters (adjusted Rand {agreement:.2f})."
+    return f"{opening} {counted(balanced.consensus().k, 'other cluster')}, with this answer. {verdict(balanced)}"
 
 
 def _cautions(sample: Sample, evidence: Evidence) -> Iterator[str]:

@@ -17,7 +17,7 @@ from pydantic import (
 from toolkit.boards.settings import DataSettings
 from toolkit.cluster.consensus import ConsensusMethod, KRule
 from toolkit.cluster.mixture.structures import structures_named
-from toolkit.cluster.plan import Plan
+from toolkit.cluster.plan import NULL_DRAWS, RESAMPLES, Plan
 from toolkit.cluster.profiles import Wording
 from toolkit.core.errors import InputError, check_choice, suggestion
 from toolkit.measures.catalogue import MEASURES
@@ -108,9 +108,9 @@ class HeadlineSettings(_Table):
 
 
 class CheckSettings(_Table):
-    shuffles: CountOrOff = 19
+    shuffles: CountOrOff = NULL_DRAWS
     placebo_draws: CountOrOff = 200
-    resamples: CountOrOff = 100
+    resamples: CountOrOff = RESAMPLES
     robustness: StrictBool = True
 
 
@@ -176,7 +176,11 @@ class StudySettings(_Table):
         plan, checks = self.plan.lighter(QUICK_STARTS), self.checks
         return self.changed(
             clustering={"max_k": max(plan.k), "restarts": plan.restarts, "permutations": plan.permutations},
-            checks={"placebo_draws": min(checks.placebo_draws, 40), "resamples": min(checks.resamples, 20)},
+            checks={
+                "shuffles": min(checks.shuffles, 19),
+                "placebo_draws": min(checks.placebo_draws, 40),
+                "resamples": min(checks.resamples, 20),
+            },
         )
 
 

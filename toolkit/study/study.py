@@ -281,6 +281,7 @@ class Study(Result):
             mixing=self.mixing(sample).finding,
             robustness=self.robustness.verdict() if is_main and self.has_robustness and not brief else None,
             cautions=self.boards.cautions,
+            limits=self.boards.limits + evidence.limits,
         )
 
     def _views(self, sample: Sample) -> tuple[dict[str, MeasureView], list[str]]:
