@@ -114,3 +114,13 @@ def test_a_column_made_from_the_outcome_may_describe():
 def test_a_mistake_in_a_made_column_is_named(study, message):
     with pytest.raises(tk.InputError, match=message):
         load(**study)
+
+
+def test_interactions_are_split_once_the_columns_are_known():
+    def pieces(texts, columns):
+        return [piece for text in texts for piece in ([text] if text in columns else text.split(":"))]
+
+    boards = load(
+        regressors=["age:female", "a:b"], categories=["country:firm_id"], columns={"a:b": "tenure"}, pieces=pieces
+    )
+    assert list(boards.missing.index) == ["gti", "age", "female", "a:b", "country", "firm_id"]

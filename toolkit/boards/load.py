@@ -13,6 +13,7 @@ from toolkit.boards.audit.remarks import left_out, left_to_first_row, remarks, u
 from toolkit.boards.dataset import DIRECTORSHIPS, Dataset
 from toolkit.boards.result import COMPLETE, Boards
 from toolkit.boards.seats.join import Joined, given_columns, join_tables
+from toolkit.boards.seats.listing import FIXED
 from toolkit.boards.settings import DataSettings
 from toolkit.boards.variables.read import check_terms
 from toolkit.boards.variables.samples import SampleRule, default_samples, in_sample
@@ -34,6 +35,7 @@ def load_boards(
     categories: Sequence[str] = (),
     samples: Mapping[str, SampleRule] | None = None,
     columns: Mapping[str, str] | None = None,
+    pieces: Callable[[Sequence[str], Sequence[str]], list[str]] | None = None,
     text_features: bool = False,
     label: Callable[[str], str] = str,
     seats: pd.DataFrame | None = None,
@@ -54,6 +56,8 @@ def load_boards(
         For each, a condition, or a value or list of values by column. By default, the thesis's that the columns allow.
     columns : dict of str to str, optional
         Columns to make, each from an expression that may use those before it.
+    pieces : callable, optional
+        Given regressors or categories, and the names of all columns, splits interactions into plain terms.
     text_features : bool
         Whether a feature may hold categories.
     label : callable
@@ -68,11 +72,15 @@ def load_boards(
     tables, hashes = _open(source, Path(folder), seats, firms)
     columns = columns or {}
     samples = default_samples(tables, columns) if samples is None else samples
+    given = list(given_columns(source, tables).values())
+    if pieces is not None:
+        names = list(dict.fromkeys([*(name for table in tables for name in table.cells), *FIXED, *given, *columns]))
+        regressors, categories = pieces(regressors, names), pieces(categories, names)
     tables = [respelled(table, [*features, *regressors, *categories], samples, list(columns)) for table in tables]
     wanted = read_wishes(
         source,
         tables,
-        list(given_columns(source, tables).values()),
+        given,
         features=features,
         regressors=regressors,
         categories=categories,
