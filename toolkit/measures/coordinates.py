@@ -152,6 +152,21 @@ def fit_projection(landmarks: np.ndarray, squares: np.ndarray, weights: np.ndarr
     return Projection(landmarks, centre, oriented(vectors[:, real]) * roots[:, None] / np.sqrt(variances[real]))
 
 
+@dataclass(frozen=True, eq=False)
+class Rotation:
+    """Classical scaling of Euclidean distances, which is principal components and needs no distances at all."""
+
+    centre: np.ndarray  # (columns,)
+    axes: np.ndarray  # (columns, dimensions)
+
+    def place(self, values: np.ndarray) -> np.ndarray:
+        return np.asarray(np.einsum("ij,jk->ik", values - self.centre, self.axes))
+
+
+def fit_rotation(values: np.ndarray, weights: np.ndarray, most: int) -> Rotation:
+    return Rotation(np.average(values, axis=0, weights=weights), principal_axes(values, weights)[1][:, :most])
+
+
 def stress_by_dimension(distances: np.ndarray, coordinates: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """The root of sum (d - fitted)² / sum d² over all pairs of rows, in the first 1, 2, ... dimensions."""
     target = squareform(distances, checks=False)

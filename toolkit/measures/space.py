@@ -15,7 +15,15 @@ from toolkit.measures import formulas
 from toolkit.measures.catalogue import MEASURES, PRECOMPUTED
 from toolkit.measures.choice import as_measure, refuse_distances, suited_form
 from toolkit.measures.columns import Coding, fit_coding
-from toolkit.measures.coordinates import Coordinates, Projection, even_sample, fit_projection, stress_by_dimension
+from toolkit.measures.coordinates import (
+    Coordinates,
+    Projection,
+    Rotation,
+    even_sample,
+    fit_projection,
+    fit_rotation,
+    stress_by_dimension,
+)
 from toolkit.measures.options import ColumnOptions, Measure, column_options
 
 Block: TypeAlias = slice | np.ndarray
@@ -39,7 +47,7 @@ class Space:
     notes: tuple[str, ...] = ()
     # Of an embedded space: where its distances came from, how they became coordinates, and the loss.
     source: "Space | None" = None
-    projection: Projection | None = None
+    projection: Projection | Rotation | None = None
     stress: float = 0.0
 
     @property
@@ -92,7 +100,7 @@ class Space:
             self,
             measure=Measure("euclidean"),
             rows=replace(self.rows, values=placed[:, :count].copy(), columns=names),
-            notes=(*self.notes, self._loss_note(count, stress[count - 1], _most_landmarks(dimensions))),
+            notes=(*self.notes, self._loss_note(count, stress[count - 1], projection)),
             source=self,
             projection=replace(projection, axes=np.ascontiguousarray(projection.axes[:, :count])),
             stress=float(stress[count - 1]),
@@ -126,18 +134,20 @@ class Space:
         distances = self._distances(values, among)
         return distances if self.is_squared else distances**2
 
-    def _placed(self, values: np.ndarray, projection: Projection) -> np.ndarray:
+    def _placed(self, values: np.ndarray, projection: Projection | Rotation) -> np.ndarray:
+        if isinstance(projection, Rotation):
+            return projection.place(values)
         parts = blocks(len(values), len(projection.landmarks))
         return np.vstack([projection.place(self._squares(values[part], projection.landmarks)) for part in parts])
 
-    def _loss_note(self, count: int, stress: float, landmarks: int) -> str:
+    def _loss_note(self, count: int, stress: float, projection: Projection | Rotation) -> str:
         what = f"{'square roots of the ' if self.is_squared else ''}{self.measure} distances"
         loss = "exactly" if stress < 1e-6 else f"with a typical error (stress) of {stress:.1%}"
         note = f"Classical scaling in {counted(count, 'dimension')} reproduces the {what} {loss}"
         if len(self.rows.values) > MOST_JUDGED:
             note += f", judged on a sample of {MOST_JUDGED:,} rows"
-        if len(self.rows.values) > landmarks:
-            note += f"; its axes come from a sample of {landmarks:,}"
+        if isinstance(projection, Projection) and len(projection.landmarks) < len(self.rows.values):
+            note += f"; its axes come from a sample of {len(projection.landmarks):,}"
         return f"{note}."
 
 
@@ -149,19 +159,23 @@ class _Job:
 
 
 @lru_cache(maxsize=4)  # Ward, k-means and the mixture each ask for the same coordinates
-def _scaled_classically(job: _Job) -> tuple[Projection, np.ndarray, np.ndarray]:
+def _scaled_classically(job: _Job) -> tuple[Projection | Rotation, np.ndarray, np.ndarray]:
     """The projection, every row's coordinates, and the stress in the first 1, 2, ... dimensions."""
     space, values, weights = job.space, job.space.rows.values, job.space.rows.weights
-    landmarks, shares = even_sample(weights, _most_landmarks(job.dimensions))
-    squares = space._squares(values[landmarks], landmarks)
-    projection = fit_projection(landmarks, squares, shares, job.dimensions or MOST_DIMENSIONS)
+    projection: Projection | Rotation
+    if space.is_euclidean and values.shape[1] < len(values):
+        projection = fit_rotation(values, weights, job.dimensions or MOST_DIMENSIONS)
+    else:
+        landmarks, shares = even_sample(weights, _most_landmarks(job.dimensions))
+        squares = space._squares(values[landmarks], landmarks)
+        projection = fit_projection(landmarks, squares, shares, job.dimensions or MOST_DIMENSIONS)
     placed = space._placed(values, projection)
     judged, shares = even_sample(weights, MOST_JUDGED)
     return projection, placed, stress_by_dimension(space.unsquared_distances(judged), placed[judged], shares)
 
 
 def _most_landmarks(dimensions: int | None) -> int:
-    """Coordinates for clustering are found again for every shuffle and resample, so they take half as many."""
+    """Coordinates for clustering are found again for every draw and resample, so they take half as many."""
     return MOST_LANDMARKS if dimensions else min(MOST_LANDMARKS, MOST_JUDGED)
 
 
