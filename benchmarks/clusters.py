@@ -2,7 +2,7 @@
 
     python benchmarks/clusters.py [TABLES] [SHAPE...]
 
-Each of TABLES synthetic tables of each shape has 300 firms. The default is 3 tables; the manual's figures are of 200.
+Each of TABLES synthetic tables of each shape (4 by default) has 300 firms. Hopkins' statistic is taken of every fourth.
 """
 
 import sys
@@ -120,6 +120,7 @@ SHAPES: dict[str, tuple[Callable[[np.random.Generator], object], str]] = {
     "ratings": (lambda rng: np.clip(np.round(1.2 * bell(rng)), -2, 2), "euclidean"),
     "dummies": (with_dummies, "euclidean"),
     "ratios": (ratios, "euclidean"),
+    "shares": (lambda rng: rng.dirichlet([2, 3, 1, 4], FIRMS), "euclidean"),
     "funnel": (funnel, "euclidean"),
     "curved": (curved, "euclidean"),
     "seats": (seats, "euclidean"),
@@ -141,14 +142,16 @@ def verdicts(shape: str, seed: int) -> dict[str, bool | None]:
     table = pd.DataFrame(make(np.random.default_rng([seed, *shape.encode()])))
     firm, year = (table.pop(name) if name in table else None for name in ("firm", "year"))
     bands = tk.noise_bands(table, tk.Plan(measure=measure), groups=firm, periods=year, bands=False, seed=seed)
+    if seed % 4:
+        return {"verdict": bands.beats_noise}
     scaled = tk.scale(table, periods=year) if measure == "euclidean" else table
     first_look = tk.tendency(scaled, groups=firm, measure=measure, seed=seed)
     return {"verdict": bands.beats_noise, "Hopkins": first_look.beats_noise}
 
 
 if __name__ == "__main__":
-    tables = int(sys.argv[1]) if sys.argv[1:] else 3
+    tables = int(sys.argv[1]) if sys.argv[1:] else 4
     for shape in sys.argv[2:] or SHAPES:
         with tk.workers(1):
-            rates = pd.DataFrame([verdicts(shape, seed) for seed in range(tables)]).mean()
-        print(f"{shape:14}", *(f"{name} {rate:6.1%}" for name, rate in rates.items()), flush=True)
+            found = pd.DataFrame([verdicts(shape, seed) for seed in range(tables)])
+        print(f"{shape:14}", *(f"{name} {found[name].sum()} of {found[name].count()}" for name in found), flush=True)

@@ -108,7 +108,7 @@ def test_q_factors_part_opposite_types_and_name_a_blend():
 def test_plots_draw_and_describe_themselves(numbers):
     layout = tk.mds(numbers, "manhattan")
     marked = layout.plot(np.where(numbers["a"] > 1, "_high", "low $x^$"))
-    assert [text.get_text() for text in marked.get_legend().get_texts()] == ["_high", "low $x^$"]
+    assert [text.get_text() for text in marked.figure.legends[0].get_texts()] == ["_high", "low $x^$"]
     for ax in (marked, layout.plot_fit(), tk.q_factors(tk.zscore(numbers)).plot()):
         ax.figure.canvas.draw()
         assert ax.figure.get_label()

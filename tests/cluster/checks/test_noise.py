@@ -131,7 +131,7 @@ def test_every_measure_gets_a_verdict(measure):
 @pytest.mark.parametrize(
     ("table", "options", "reason"),
     [
-        (bell(5, 5), {}, "only 5 independent"),
+        (bell(5, 5), {}, "firms or rows, not 5"),
         (bell(5, 50), {"shuffles": 3}, "at least 19 draws"),
         (
             np.repeat(np.eye(2), 20, axis=0) * bell(5, 40, 1) ** 2,

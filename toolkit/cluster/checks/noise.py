@@ -202,7 +202,7 @@ class NoiseBands(Result):
     def obstacle(self) -> str | None:
         real, drawn = self._judged
         if self.units < FEWEST_UNITS:
-            return f"there are only {self.units} independent firms or rows"
+            return f"that takes at least {FEWEST_UNITS} independent firms or rows, not {self.units}"
         if real.empty:
             return "no k that was tried has a score"
         if self.shuffles < FEWEST_DRAWS:

@@ -51,4 +51,5 @@ def one_row_each(table: pd.DataFrame, units: np.ndarray, most: int, rng: np.rand
     rows = np.flatnonzero(rng.permutation(units.max() + 1)[units] < most)
     rows = rows[np.lexsort([row_codes(table.iloc[rows]), units[rows]])]
     counts = np.unique(units[rows], return_counts=True)[1]
-    return table.iloc[rows[counts.cumsum() - 1 - rng.integers(counts)]].reset_index(drop=True)
+    drawn = table.iloc[rows[counts.cumsum() - 1 - rng.integers(counts)]]
+    return drawn.dropna(axis=1, how="all").reset_index(drop=True)
