@@ -82,8 +82,8 @@ def hdbscan(
     if dense.any():
         labels = labels[dense][KDTree(points[dense]).query(points)[1]]
         partitions = numbered_partitions({int(labels.max()) + 1: labels}, rows)
-        share = rows.weights[~dense].sum() / rows.weights.sum()
-        note = f"{share:.0%} of the rows lie in no dense region; any such row joins the nearest cluster."
+        loose = int(rows.weights[~dense].sum())
+        note = f"Rows in no dense region, each of which joins the nearest cluster: {loose:,}."
     else:
         partitions = pd.DataFrame(index=range(len(points)), columns=pd.Index([], dtype=int, name="k"))
         note = f"HDBSCAN finds no separate dense regions of {size:,} or more distinct rows."

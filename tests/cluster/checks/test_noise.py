@@ -102,7 +102,7 @@ def test_the_verdict_p_and_the_plot_agree_and_hold_their_level(draws):
     index = pd.MultiIndex.from_product([range(draws + 1), range(2, 8)], names=["trial", "k"])
     for _ in range(100):
         curves = pd.DataFrame({"value": rng.normal(0.3, 0.03, len(index))}, index).reset_index()
-        bands = NoiseBands(curves.assign(algorithm="kmeans", index="silhouette"), SHORT, draws, 100, True)
+        bands = NoiseBands(curves.assign(algorithm="kmeans", index="silhouette"), SHORT, draws, 100, True, 100)
         above = (bands.table["real"] > bands.table["high"]).any()
         assert bands.beats_noise == above == (bands.p <= 0.05) == ("data rises above" in bands.caption())
         found.append(above)
@@ -119,6 +119,12 @@ def test_every_curve_of_the_plan_has_a_band_on_any_number_of_workers():
         assert runs[0].band_for(*curve).loc[2].notna().all()
         assert runs[0].plot(*curve).get_ylabel()
     assert runs[0].band_for("kmedoids", "silhouette") is None
+
+
+def test_bic_of_firms_is_not_drawn_behind_that_of_seats():
+    bands = tk.noise_bands(bell(3, 60).repeat(2, axis=0), SHORT, shuffles=1)
+    assert bands.band_for("mixture", "bic") is None
+    assert len(bands.band("mixture", "bic"))
 
 
 @pytest.mark.parametrize("measure", tk.measure_table().index)

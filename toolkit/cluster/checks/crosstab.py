@@ -36,7 +36,8 @@ def cross_tab(features: pd.DataFrame, labels: Any, *, phrase: Callable[[Any], st
     def placed(cells: np.ndarray) -> float:
         return float(contingency(cells, clusters).max(axis=1).sum() / len(clusters))
 
-    cells, columns = np.zeros(len(clusters), np.intp), []
+    cells = np.zeros(len(clusters), np.intp)
+    columns: list[Any] = []
     share = largest = placed(cells)
     while waiting and len(columns) < _MOST_COLUMNS:
         shares = {name: placed(3 * cells + codes) for name, codes in waiting.items()}

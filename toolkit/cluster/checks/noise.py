@@ -36,10 +36,12 @@ if TYPE_CHECKING:
 FEWEST_DRAWS = 19  # with which p can reach 0.05
 
 _JUDGE = ("kmeans", "silhouette")
-_BAND_DRAWS = 9  # on which the whole plan is run, for the bands of the other curves
+_BAND_DRAWS = 14  # on which the whole plan is run, for the bands of the other curves
 # No null fits real data exactly, and with many rows any misfit would be significant. So the data's height is measured
 # in standard deviations of at least this, which asks for some 0.02 more silhouette than the cloud has.
 _LEAST_SPREAD = 0.008
+_FEWEST_FOR_BAND = 5  # draws with a fit at a k
+_TOTALS = ("bic", "icl")  # the indices that grow with the number of rows
 _PLAIN_REACH = 2.0  # standard deviations, where the draws cannot give the band its width
 _ROUNDING = 1e-9  # coarse data can give every draw the same silhouette
 _LOWER_IS_BETTER = {each.score for each in CRITERIA.values() if each.rule == "lowest"}
@@ -78,6 +80,7 @@ class NoiseBands(Result):
     shuffles: int
     units: int  # how many independent units every trial used
     whole: bool  # False if those were a random part of the data
+    rows: int  # in the data
 
     @property
     def p(self) -> float:
@@ -89,27 +92,28 @@ class NoiseBands(Result):
 
     @cached_property
     def finding(self) -> Finding:
-        if reason := self.obstacle():
+        if reason := self._obstacle():
             return Finding(_CLUSTERS, "not testable", {"reason": reason})
         real, drawn = self._judged
         heights = (real - drawn.mean(axis=1)) / np.maximum(drawn.std(axis=1), _LEAST_SPREAD)
-        k = int(heights.idxmax())
-        p = (1 + int(np.sum(self._draws_scores >= heights[k]))) / (1 + drawn.shape[1])
+        p = (1 + int(np.sum(self._draws_scores >= heights.max()))) / (1 + drawn.shape[1])
+        above = real[heights > self._reach]
+        k = int((above if len(above) else real).idxmax())
         figures = {"p": p, "k": k, "real": float(real[k]), "expected": float(drawn.loc[k].mean())}
-        return Finding(_CLUSTERS, "found" if heights[k] > self._reach else "not found", figures)
+        return Finding(_CLUSTERS, "found" if len(above) else "not found", figures)
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        return self._envelope(*self._judged, _LEAST_SPREAD)
+        return self._envelope(*self._judged)
 
     def band(self, algorithm: str, index: str) -> pd.DataFrame:
         """By k: the data's value at the same effort (`real`), and the `low` and `high` ends of the cloud's band."""
         check_choice("curve", (algorithm, index), self._drawn)
-        return self.table if (algorithm, index) == _JUDGE else self._envelope(*self._trials(algorithm, index), 0)
+        return self.table if (algorithm, index) == _JUDGE else self._envelope(*self._trials(algorithm, index))
 
     def band_for(self, algorithm: str, index: str) -> pd.DataFrame | None:
-        """The band to draw behind a curve of the whole data, if there is one. BIC grows with the number of rows."""
-        drawn = (algorithm, index) in self._drawn and (self.whole or index not in ("bic", "icl"))
+        """The band to draw behind a curve of the whole data, if there is one on the same scale."""
+        drawn = (algorithm, index) in self._drawn and (self.units == self.rows or index not in _TOTALS)
         return self.band(algorithm, index) if drawn else None
 
     def verdict(self) -> str:
@@ -155,6 +159,8 @@ class NoiseBands(Result):
         index = index or next((own for name, own in self._drawn if name == algorithm), _JUDGE[1])
         band = self.band(algorithm, index)
         real = band["real"].rename(index)
+        if real.isna().all():
+            raise InputError(f"The data has no {index} under {algorithm} at this effort. Plot another curve.")
         chosen = real.idxmin() if index in _LOWER_IS_BETTER else real.idxmax()
         if (algorithm, index) == _JUDGE and self.finding.found:
             chosen = self.finding.figures["k"]
@@ -191,15 +197,16 @@ class NoiseBands(Result):
     @property
     def _reach(self) -> float:
         """Half a band's width, in standard deviations: the score that the data must exceed."""
-        if self.obstacle():
+        if self._obstacle():
             return _PLAIN_REACH
         return float(self._draws_scores[(1 + len(self._draws_scores)) // (1 + FEWEST_DRAWS) - 1])
 
-    def _envelope(self, real: pd.Series, drawn: pd.DataFrame, least_spread: float) -> pd.DataFrame:
-        centre, half = drawn.mean(axis=1), self._reach * drawn.std(axis=1).fillna(0).clip(lower=least_spread)
+    def _envelope(self, real: pd.Series, drawn: pd.DataFrame) -> pd.DataFrame:
+        centre, half = drawn.mean(axis=1), self._reach * drawn.std(axis=1).clip(lower=_LEAST_SPREAD)
+        half = half.where(drawn.count(axis=1) >= min(_FEWEST_FOR_BAND, self.shuffles))
         return pd.DataFrame({"real": real, "low": centre - half, "high": centre + half})
 
-    def obstacle(self) -> str | None:
+    def _obstacle(self) -> str | None:
         real, drawn = self._judged
         if self.units < FEWEST_UNITS:
             return f"that takes at least {FEWEST_UNITS} independent firms or rows, not {self.units}"
@@ -270,7 +277,7 @@ def noise_bands(
         tasks = [(cloud if trial else table, effort, trial <= whole_plan, seed, trial) for trial in range(shuffles + 1)]
         values = [value for trial in run_tasks(_trial, tasks, "noise bands") for value in trial]
     curves = pd.DataFrame(values, columns=["algorithm", "index", "k", "value", "trial"])
-    return NoiseBands(curves, effort, shuffles, len(table), bool(len(table) > units.max()))
+    return NoiseBands(curves, effort, shuffles, len(table), bool(len(table) > units.max()), len(units))
 
 
 def _trial(

@@ -24,7 +24,7 @@ def fit(request):
 
 @pytest.fixture(scope="session")
 def r():
-    return json.loads((Path(__file__).parents[2] / "reference" / "partitions.json").read_text(encoding="utf-8"))
+    return json.loads((Path(__file__).parents[1] / "reference" / "partitions.json").read_text(encoding="utf-8"))
 
 
 @pytest.fixture(scope="session")
