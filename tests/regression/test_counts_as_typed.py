@@ -31,12 +31,6 @@ def test_numbers_and_dates_held_as_text_do_not_become_dummies(table, spelled):
     assert len(tk.count_model("y ~ category(x)", table).table) == table["age"].nunique()
 
 
-@pytest.mark.parametrize("terms", ["age * group", "age:group", "age - 1", "0 + age", "I(age**2)", "log(age + 1)"])
-def test_arithmetic_is_not_taken_for_a_mistyped_name(table, terms):
-    with pytest.raises(tk.InputError, match="no interactions or arithmetic"):
-        tk.count_model(f"y ~ {terms}", table)
-
-
 def test_a_coefficient_in_small_units_is_not_shown_as_zero(table):
     fit = tk.count_model("y ~ age + group", table.assign(age=table["age"] * 1e9))
     shown = next(line for line in repr(fit).splitlines() if line.startswith("age")).replace("−", "-").split()

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import toolkit as tk
-from toolkit.regression import solver as newton
+from toolkit.regression.estimation import solver as newton
 from toolkit.regression.families import FAMILIES
 
 R = json.loads((Path(__file__).parents[1] / "reference" / "counts.json").read_text(encoding="utf-8"))
@@ -201,7 +201,6 @@ def test_formulas_take_odd_names_and_categories(table):
     ("formula", "options", "message"),
     [
         ("y ~ __import__('os')", {}, "never run as code"),
-        ("y ~ x * size", {}, "no interactions or arithmetic"),
         ("y ~ sise", {}, "Did you mean 'size'"),
         ("y ~ x +", {}, "not a formula"),
         (("y", "x"), {}, "outcome, \\[terms\\]"),

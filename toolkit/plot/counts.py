@@ -3,26 +3,34 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 
 from toolkit.core.display import heading
-from toolkit.plot.style import BAND, COLOURS, INK, MUTED, axes, series_style, styled
+from toolkit.plot.style import BAND, COLOURS, INK, MUTED, axes, line_count, series_style, styled, wrapped
 
 
 @styled
-def rate_ratio_plot(ratios: pd.DataFrame, ax: Axes | None = None) -> Axes:
-    """`ratios` has the columns coef, low and high, all as rate ratios, and readable terms as its index."""
-    clear = (ratios["low"] > 1) | (ratios["high"] < 1)
-    alt = f"Rate ratios of {len(ratios)} terms with 95% intervals, of which {clear.sum()} exclude 1"
-    ax = axes(ax, alt, height=0.9 + 0.24 * max(len(ratios), 2))
-    rows = np.arange(len(ratios))
-    ax.axvline(1, color=INK, linewidth=0.8)
-    ax.hlines(rows, ratios["low"], ratios["high"], color=COLOURS[0], linewidth=1.8)
+def interval_plot(table: pd.DataFrame, measure: str, null: float, ax: Axes | None = None) -> Axes:
+    """`table` has the columns coef, low and high, and readable names as its index. `null` is the value of no effect."""
+    clear = (table["low"] > null) | (table["high"] < null)
+    alt = f"{measure} for {len(table)} terms, with 95% intervals, of which {clear.sum()} exclude {null}"
+    labels = [wrapped(name, 30) for name in table.index]
+    ax = axes(ax, alt, height=1.0 + (0.08 + 0.15 * max(map(line_count, labels), default=1)) * max(len(table), 2))
+    rows = np.arange(len(table))
+    ax.axvline(null, color=INK, linewidth=0.8)
+    ax.hlines(rows, table["low"], table["high"], color=COLOURS[0], linewidth=1.8)
     faces = np.where(clear, COLOURS[0], "white")
-    ax.scatter(ratios["coef"], rows, s=30, facecolors=faces, edgecolors=COLOURS[0], linewidths=1.3, zorder=3)
-    for row in rows[ratios["coef"].isna()]:
-        ax.annotate("no estimate", (1, row), (4, 0), textcoords="offset points", va="center", color=MUTED, fontsize=9)
-    ax.set(xlabel="Rate ratio, with 95% interval (filled: it excludes 1)", ylim=(max(len(ratios), 1) - 0.5, -0.5))
-    ax.set_yticks(rows, ratios.index)
+    ax.scatter(table["coef"], rows, s=30, facecolors=faces, edgecolors=COLOURS[0], linewidths=1.3, zorder=3)
+    low, high = ax.get_xlim()
+    shift, align = (4, "left") if high - null >= null - low else (-4, "right")
+    for row in rows[table["coef"].isna()]:
+        ax.annotate(
+            "no estimate", (null, row), (shift, 0), textcoords="offset points", ha=align, va="center", color=MUTED
+        )
+    ax.set_xlabel(f"{wrapped(measure, 40)}\nwith 95% interval (filled: it excludes {null})")
+    ax.set_ylim(max(len(table), 1) - 0.5, -0.5)
+    ax.set_yticks(rows, labels)
+    ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     ax.tick_params(axis="y", length=0)
     ax.grid(axis="y")
     return ax

@@ -11,6 +11,10 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 import numpy as np
+import pandas as pd
+from scipy.special import gammaln
+
+from toolkit.core.errors import InputError, listed
 
 Family: TypeAlias = Literal["poisson", "negbin", "truncated_poisson", "truncated_negbin"]
 
@@ -44,6 +48,37 @@ class Likelihood:
     mean: np.ndarray
     slope: np.ndarray  # of the mean
     dispersed: Dispersed | None = None
+
+
+def check_range(counts: pd.Series, family: str, shift: int) -> None:
+    truncated = family.startswith("truncated")
+    floor = shift + truncated
+    if (low := counts < floor).any():
+        remedy = "Use a smaller shift."
+        if truncated:
+            remedy = (
+                "Truncation and a shift both account for absent zeros: use one"
+                if shift
+                else "Use an untruncated family"
+            )
+            remedy += f", or keep only the rows with at least {floor}."
+        raise InputError(
+            f"{family} with shift={shift} needs {counts.name!r} to be at least {floor}, "
+            f"but it is less in row {listed(counts.index[low])}. {remedy}"
+        )
+    if (counts == floor).all():
+        raise InputError(
+            f"{counts.name!r} is {floor} in every row, the least that this model allows, so there is nothing to fit. "
+            "Check the outcome and the sample."
+        )
+    if family.endswith("negbin") and counts.max() > LARGEST_NEGBIN_COUNT:
+        raise InputError(f"{family} takes counts up to {LARGEST_NEGBIN_COUNT:,}. Use poisson with clustered errors.")
+
+
+def log_factorials(counts: np.ndarray) -> np.ndarray:
+    if counts.max() >= len(counts):
+        return gammaln(counts + 1)
+    return gammaln(np.arange(counts.max() + 1) + 1).take(counts.astype(np.intp))
 
 
 def likelihood(counts: np.ndarray, eta: np.ndarray, alpha: float, truncated: bool) -> Likelihood:

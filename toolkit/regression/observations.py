@@ -7,7 +7,8 @@ import numpy as np
 from toolkit.boards.dataset import Roles
 from toolkit.regression.covariance import Dependence
 from toolkit.regression.design import Design
-from toolkit.regression.solver import CountProblem
+from toolkit.regression.estimation.effects import Effects
+from toolkit.regression.estimation.problem import CountProblem
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,12 +36,16 @@ class Observations:
     def problem(self, family: str, shift: int) -> CountProblem:
         counts = self.outcome.astype(float) - shift
         truncated, dispersed = family.startswith("truncated"), family.endswith("negbin")
-        return CountProblem(self.design.matrix(), counts, self.row_weights(), truncated, dispersed)
+        design, weights = self.design, self.row_weights()
+        effects = Effects(design.levels()) if design.effects else None
+        return CountProblem(
+            design.matrix(), counts, weights, truncated, dispersed, design.rounding, design.offset(), effects
+        )
 
-    def dependence(self, firm: str | None = None) -> Dependence:
+    def dependence(self, firm: str | None = None, counted: np.ndarray | None = None) -> Dependence:
         """Which rows may be correlated, with the grouping by `firm` first."""
         columns = sorted(self.error_groups, key=lambda column: column != firm)
-        return Dependence([self.codes[column] for column in columns], len(self.outcome))
+        return Dependence([self.codes[column] for column in columns], len(self.outcome), counted)
 
     def plural(self, column: str | None) -> str:
         """What the values of a column are called, or with None the rows: "firms", "values of ward"."""

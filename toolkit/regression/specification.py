@@ -1,14 +1,11 @@
 """What a regression is asked to fit, apart from any data."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TypeAlias
 
 from toolkit.core.errors import InputError, check_choice, check_count
 from toolkit.regression.families import FAMILIES, Family
-
-Formula: TypeAlias = str | tuple[str, Sequence[str]]
+from toolkit.regression.formula import plain_pieces as plain_pieces
 
 
 @dataclass(frozen=True)
@@ -59,29 +56,3 @@ class Specification:
         """Everything that the model reads from a table with these columns, each a text that `parse_term` takes."""
         variables = plain_pieces([*self.terms, *self.absorb], columns)
         return list(dict.fromkeys(filter(None, [self.outcome, *variables, self.weights, *self.error_groups])))
-
-
-def plain_pieces(terms: Iterable[str], columns: Iterable[str]) -> list[str]:
-    """The variables that a list of terms or effects uses, each once and each a text that `parse_term` takes."""
-    return list(dict.fromkeys(terms))
-
-
-def split_formula(formula: Formula) -> tuple[str, tuple[str, ...]]:
-    """The outcome and the terms, as text."""
-    if not isinstance(formula, str):
-        if not isinstance(formula, Sequence) or len(formula) != 2 or isinstance(formula[1], str):
-            raise InputError('The formula must be text such as "seats ~ age + log(size)", or (outcome, [terms]).')
-        return formula[0], tuple(formula[1])
-    sides = _split(formula, "~")
-    terms = _split(sides[-1], "+")
-    if len(sides) != 2 or not all([sides[0], *terms]):
-        raise InputError(
-            f'{formula!r} is not a formula. Write an outcome, "~" and terms joined by "+", such as '
-            '"seats ~ age + log(size)". Put backticks around a name that holds either sign.'
-        )
-    return sides[0], tuple(term for term in terms if term != "1")
-
-
-def _split(text: str, sign: str) -> list[str]:
-    """Split at each `sign` that is not between backticks."""
-    return [part.strip() for part in re.split(rf"{re.escape(sign)}(?=(?:[^`]*`[^`]*`)*[^`]*$)", text)]

@@ -10,12 +10,15 @@ from scipy.special import gammaln, ndtr
 
 from toolkit.core.display import number, p_clause
 from toolkit.core.results import Result
-from toolkit.regression.covariance import LEVEL
+from toolkit.regression.covariance import LEVEL, Dependence
 from toolkit.regression.design import constant_within
-from toolkit.regression.families import likelihood
-from toolkit.regression.identify import gram, independent_columns
+from toolkit.regression.estimation.identify import independent_columns
+from toolkit.regression.estimation.point import Point
+from toolkit.regression.estimation.problem import CountProblem, Within
+from toolkit.regression.estimation.solver import maximise
+from toolkit.regression.families import likelihood, log_factorials
 from toolkit.regression.observations import Observations
-from toolkit.regression.solver import Point, maximise
+from toolkit.regression.specification import Specification
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -137,7 +140,7 @@ def fitted_frequencies(point: Point, observations: Observations, outcome: str, s
     problem, estimate = point.problem, point.estimate
     floor = shift + problem.truncated
     top = max(min(most, int(observations.outcome.max())), floor + 1)
-    eta = np.delete(problem.matrix @ estimate.coefficients, estimate.separated)
+    eta = np.delete(point.eta, estimate.separated)
     weights = np.delete(problem.weights, estimate.separated)
     fitted = np.zeros(top + 1)
     fitted[floor] = problem.weights[estimate.separated].sum()
@@ -150,10 +153,21 @@ def fitted_frequencies(point: Point, observations: Observations, outcome: str, s
     return Frequencies(table, outcome, _unit(observations), tuple(_repeats(observations)))
 
 
+def null_log_likelihood(observations: Observations, specification: Specification, rows: np.ndarray) -> float:
+    """Of the model with only an intercept and any offset, on the flagged rows."""
+    counts, weights = observations.outcome[rows] - float(specification.shift), observations.row_weights()[rows]
+    if not (counts > specification.truncated).any():
+        return np.nan
+    offset = None if (whole := observations.design.offset()) is None else whole[rows]
+    families = specification.truncated, specification.dispersed
+    point = maximise(CountProblem(np.ones((len(counts), 1)), counts, weights, *families, np.zeros(1), offset))
+    return point.value - float(weights @ log_factorials(counts)) if point.estimate.converged else np.nan
+
+
 def inflation_factors(observations: Observations) -> pd.DataFrame:
-    products = gram(observations.design.matrix(), observations.row_weights())
-    kept = independent_columns(products)
-    spread = np.diag(products) - products[0] ** 2 / products[0, 0]
+    within = Within(observations.problem("poisson", 0), observations.row_weights())
+    products, kept = within.products, independent_columns(within, observations.design.rounding)
+    spread = np.diag(products) - (products[0] ** 2 / products[0, 0] if kept[0] else 0)
     factors = np.full(len(kept), np.nan)
     factors[kept] = np.diag(np.linalg.inv(products[np.ix_(kept, kept)])) * spread[kept]
     return pd.DataFrame({"vif": factors}, pd.Index(observations.design.names, name="term")).iloc[1:]
@@ -161,25 +175,26 @@ def inflation_factors(observations: Observations) -> pd.DataFrame:
 
 def _excess_variance(point: Point, observations: Observations) -> tuple[float, float]:
     """By what share the variance exceeds the model's, and the standard error of that share."""
-    from statsmodels.regression.linear_model import WLS
-
     live = (point.weights > 0) & (point.rows.slope > 1e-8)  # a count that is as good as certain shows nothing
     mean, variance = point.mean[live], point.rows.slope[live]
     residuals = point.problem.counts[live] - mean
     # Taking off the residual times dvariance/dmean makes the statistic insensitive to error in the fitted means.
     growth = np.ones(len(mean))
     if point.problem.truncated:
-        rate = np.exp(point.problem.matrix @ point.estimate.coefficients)[live]
+        rate = np.exp(point.eta[live])
         growth = variance / mean + mean * (rate - variance) / variance
     excess = (residuals**2 - growth * residuals) / variance - 1
     groups = [pd.factorize(codes[live])[0] for codes in observations.groups.values()]
-    if live.sum() <= point.estimate.used.sum() or any(codes.max() == 0 for codes in groups):
+    effects = point.problem.effects
+    levels = sum(each.count_among(live) - 1 for each in effects.groupings) if effects else 0
+    if live.sum() <= point.estimate.used.sum() + levels or any(codes.max() == 0 for codes in groups):
         return np.nan, np.nan
-    model = WLS(excess, np.ones(len(excess)), point.weights[live])
-    errors = {"cov_type": "cluster", "cov_kwds": {"groups": np.column_stack(groups)}} if groups else {"cov_type": "HC1"}
-    result = model.fit(**errors)
-    sampling_variance = float(result.cov_params()[0, 0])
-    return float(result.params[0]), np.sqrt(sampling_variance) if sampling_variance > 1e-20 else np.nan
+    shares = point.weights[live] / point.weights[live].sum()
+    average = float(shares @ excess)
+    sampling = float(Dependence(groups, len(shares)).covariance((shares * (excess - average))[:, None])[0, 0])
+    # Each absorbed level uses up one row's worth of variance, which among thousands of levels would hide any excess.
+    left = 1 - levels / live.sum()
+    return (1 + average) / left - 1, np.sqrt(sampling) / left if sampling > 1e-20 else np.nan
 
 
 def _unit(observations: Observations) -> str:
