@@ -2,6 +2,7 @@
 # boards (Seierstad and Opsahl 2011) as its argument. None of those rows is written.
 library(fixest)
 setFixest_notes(FALSE)
+setFixest_nthreads(1)
 
 synthetic <- read.csv("counts.csv")
 row <- seq_len(nrow(synthetic)) - 1
@@ -21,7 +22,7 @@ norway$women <- ave(norway$female + 0, norway$firm, norway$year)
 norway$w <- 1 / norway$y
 
 cases <- list(
-  list("synthetic", "y ~ x + log(size) | firm", NULL, "firm"),
+  list("synthetic", "y ~ x + w | firm", NULL, "firm"),
   list("synthetic", "y ~ x + log(size) | team", NULL, NULL),
   list("synthetic", "y ~ x * sector + offset(log(size)) | year", "w", c("director", "firm")),
   list("synthetic", "y ~ x + x:log(size) | director + firm", "w", c("director", "firm")),
@@ -36,13 +37,21 @@ numbers <- function(x) paste0("[", paste(sprintf("%.14g", x), collapse = ", "), 
 texts <- function(x) paste0("[", paste(sprintf('"%s"', x), collapse = ", "), "]")
 answers <- sapply(cases, function(case) {
   data <- get(case[[1]])
-  fit <- fepois(as.formula(case[[2]]), data, weights = if (is.null(case[[3]])) rep(1, nrow(data)) else data[[case[[3]]]],
-                fixef.tol = 1e-11, glm.tol = 1e-12, glm.iter = 200, fixef.iter = 100000)
+  data$weight <- if (is.null(case[[3]])) 1 else data[[case[[3]]]]
+  fitted_to <- function(rows) fepois(as.formula(case[[2]]), rows, weights = ~weight, fixef.tol = 1e-9, glm.tol = 1e-11)
+  # fixest keeps separated rows unless they fill a level, and lets their means fall towards zero. Leave those out too.
+  first <- fitted_to(data)
+  data <- data[obs(first)[fitted(first) > 1e-4], ]
+  fit <- fitted_to(data)
+  data <- data[obs(fit), ]
+  # Its own null likelihood takes no account of an offset, and differs from this under weights.
+  exposure <- if (grepl("offset", case[[2]])) log(data$size) else rep(0, nrow(data))
+  null <- glm(data[[all.vars(as.formula(case[[2]]))[1]]] ~ 1, poisson, weights = data$weight, offset = exposure)
   errors <- if (is.null(case[[4]])) vcov(fit, "iid", ssc = ssc(K.adj = FALSE)) else
-    vcov(fit, cluster = case[[4]], ssc = ssc(G.df = "conventional"), vcov_fix = FALSE)
+    vcov(fit, cluster = data[case[[4]]], ssc = ssc(G.df = "conventional"), vcov_fix = FALSE)
   sprintf(
     '{"data": "%s", "formula": "%s", "weights": %s, "cluster": %s, "rows": %d, "log_likelihood": %.14g, "null": %.14g,\n  "coef": %s,\n  "covariance": %s}',
-    case[[1]], case[[2]], texts(case[[3]]), texts(case[[4]]), nobs(fit), fit$loglik, fit$ll_null,
+    case[[1]], case[[2]], texts(case[[3]]), texts(case[[4]]), nobs(fit), fit$loglik, logLik(null),
     numbers(coef(fit)), numbers(errors)
   )
 })

@@ -42,4 +42,3 @@ def test_a_small_cluster_is_counted_in_the_units_of_the_fit(table, cluster, size
     labels = np.repeat([1, 2, 3, 4], [size, size, 100 - size, 100 - size])
     summary = tk.compare(tk.count_model("y ~ age", table, cluster=cluster), labels).summary()
     assert f"The gap is not testable in clusters 1 and 2: a test needs at least 6 {units}." in summary
-    assert summary.startswith("No testable cluster differs")

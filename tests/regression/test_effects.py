@@ -54,8 +54,7 @@ def test_agrees_with_fixest(request, case):
     if np.linalg.eigvalsh(covariance).min() > 0:
         assert_allclose(fit.covariance, covariance, rtol=1e-4)
     assert fit.log_likelihood == pytest.approx(case["log_likelihood"])
-    if "offset" not in case["formula"]:  # fixest's null model lacks the offset
-        assert fit.pseudo_r2 == pytest.approx(1 - case["log_likelihood"] / case["null"])
+    assert fit.pseudo_r2 == pytest.approx(1 - case["log_likelihood"] / case["null"])
 
 
 @given(
@@ -134,7 +133,7 @@ def test_rows_that_say_nothing_are_counted_and_change_no_error(synthetic):
 def test_terms_that_the_effects_hold_are_dropped_and_named(synthetic):
     data = synthetic.assign(born=synthetic["director"] * 0.37, age=lambda rows: rows["year"] - rows["born"])
     fit = tk.count_model("y ~ born + age + x + I(2 * x) | director + year", data)
-    assert fit.dropped == {"born": "absorbed", "age": "absorbed", "2 * x": "collinear"}
+    assert fit.dropped == {"born": "absorbed", "age": "absorbed", "I(2 * x)": "collinear"}
     assert_allclose(fit.table.loc[["x"]], tk.count_model("y ~ x | director + year", data).table, rtol=1e-6)
 
 
@@ -149,10 +148,10 @@ def test_a_long_chain_of_firms_is_solved_as_exactly_as_dummies():
 
 def test_a_refit_is_the_fit_of_the_changed_table(seats):
     data = seats.assign(year=np.arange(len(seats)) % 3)
-    formula = "directorships ~ age * gti + country + offset(log(firm_age)) | industry:year"
+    formula = "directorships ~ age * gti + country + offset(log(firm_age)) | family_firm:year"
     solution = tk.count_model(formula, data).solution()
     moved = solution.firm_variables(pd.factorize(data["firm_id"])[0])
-    donors, columns = np.random.default_rng(0).permutation(len(data)), ["gti", "country", "firm_age", "industry"]
+    donors, columns = np.random.default_rng(0).permutation(len(data)), ["gti", "country", "firm_age", "family_firm"]
     table = data.assign(**{name: data[name].to_numpy()[donors] for name in columns})
     expected = tk.count_model(formula.replace("~", "~ tenure +"), table)
     refit = solution.refit(moved=moved, donors=donors, extra=data[["tenure"]].to_numpy(), start=solution.without(moved))
@@ -160,6 +159,5 @@ def test_a_refit_is_the_fit_of_the_changed_table(seats):
     assert_allclose(refit.extra_coefficients()[0], expected.table["coef"][["tenure"]], rtol=1e-6)
     assert_allclose(refit.coefficients(["age:gti"])[0], expected.table["coef"][["age:gti"]], rtol=1e-6)
     assert_allclose(solution.mean_at(sum(solution.linear_parts().values())), solution.mean)
-    assert solution.columns_holding(moved, donors) is None
-    held = solution.columns_holding(["gti"], donors)
-    assert np.corrcoef(held[:, 1], data["age"] * table["gti"])[0, 1] == pytest.approx(1)
+    early = (data["year"] < 2).to_numpy()
+    assert_allclose(solution.among(early).mean, tk.count_model(formula, data[early]).predicted, rtol=1e-6)

@@ -14,6 +14,8 @@ from toolkit.core.display import heading
 from toolkit.core.errors import InputError, listed
 from toolkit.core.kinds import is_constant
 from toolkit.regression.covariance import crossed
+from toolkit.regression.estimation.effects import Effects
+from toolkit.regression.estimation.problem import CountProblem
 from toolkit.regression.formula import Piece, expand, expand_effect
 from toolkit.regression.variables import Variable, compact_numbers, read_identifier, read_numbers, read_regressor
 from toolkit.regression.variables import compact as compact
@@ -81,6 +83,10 @@ class Design:
         """For each absorbed effect, (rows,) codes."""
         return [reduce(crossed, (self.variables[key].values for key in keys)) for keys in self.effects.values()]
 
+    def problem(self, counts: np.ndarray, weights: np.ndarray, truncated: bool, dispersed: bool) -> CountProblem:
+        effects = Effects(self.levels()) if self.effects else None
+        return CountProblem(self.matrix(), counts, weights, truncated, dispersed, self.rounding, self.offset(), effects)
+
     def to_raw_units(self) -> np.ndarray:
         """(columns, columns): turns coefficients of `matrix` into coefficients of the data's own columns."""
         change = np.diag(1 / self.scales)
@@ -124,6 +130,11 @@ class Design:
         changed = {key: replace(self.variables[key], values=new) for key, new in values.items()}
         return replace(self, variables=self.variables | changed)
 
+    def among(self, rows: np.ndarray) -> Self:
+        """The design of the flagged rows, with the same regressors."""
+        values = {key: variable.values[rows] for key, variable in self.variables.items()}
+        return replace(self.with_values(values), rows=int(rows.sum()), sources={})
+
     def moved(self, variables: Collection[str], donors: np.ndarray) -> Self:
         """The design in which each row takes `variables` from its donor."""
         return self.with_values({key: self.variables[key].values.take(donors) for key in variables})
@@ -166,7 +177,7 @@ def read_design(terms: Sequence[str], absorb: Sequence[str], frame: pd.DataFrame
 
 def _read_variables(pieces: list[Piece], frame: pd.DataFrame) -> tuple[dict[Piece, str], dict[str, Variable]]:
     """Each piece's key, and the variable under each key. A base that is chosen once holds in every term."""
-    keys, chosen = {}, {}
+    keys, chosen = dict[Piece, str](), dict[str, Piece]()
     for piece in sorted(dict.fromkeys(pieces), key=lambda piece: piece.base is None):
         term = parse_term(piece.text, frame.columns)
         same = f"category({term.name})"

@@ -7,7 +7,6 @@ import numpy as np
 from toolkit.boards.dataset import Roles
 from toolkit.regression.covariance import Dependence
 from toolkit.regression.design import Design
-from toolkit.regression.estimation.effects import Effects
 from toolkit.regression.estimation.problem import CountProblem
 
 
@@ -36,11 +35,7 @@ class Observations:
     def problem(self, family: str, shift: int) -> CountProblem:
         counts = self.outcome.astype(float) - shift
         truncated, dispersed = family.startswith("truncated"), family.endswith("negbin")
-        design, weights = self.design, self.row_weights()
-        effects = Effects(design.levels()) if design.effects else None
-        return CountProblem(
-            design.matrix(), counts, weights, truncated, dispersed, design.rounding, design.offset(), effects
-        )
+        return self.design.problem(counts, self.row_weights(), truncated, dispersed)
 
     def dependence(self, firm: str | None = None, counted: np.ndarray | None = None) -> Dependence:
         """Which rows may be correlated, with the grouping by `firm` first."""

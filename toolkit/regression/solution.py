@@ -12,10 +12,10 @@ the indicators of c clusters. With weights w, fitted means m and residuals e:
     linear_parts()             what each term adds to the log rate;  mean_at(log_rate) turns their sum into means
     firm_variables(firms)      the variables that describe the firm, whether in terms, interactions or effects
     parts_with(variables)      the terms, effects and offsets that hold any of those variables
-    columns_holding(...)       the regressors that hold those variables, once they are moved between rows
     effects                    each row's level in each absorbed effect
     refit(...)                 a new Solution, warm-started: with extra columns, other counts, or variables moved
     without(variables)         a new Solution that lacks some variables, which is a good start for placebo draws
+    among(rows)                a new Solution on some of the rows
     coefficients(names)        the estimates of some rows of the table, and each row's influence on them
     extra_coefficients()       the estimates of a refit's extra columns, and each row's influence on them
 
@@ -144,16 +144,6 @@ class Solution:
             *(f"offset({key})" for key in design.offsets if key in wanted),
         ]
 
-    def columns_holding(self, variables: Collection[str], donors: np.ndarray) -> np.ndarray | None:
-        """(rows, q): the standardised regressors that hold one of `variables`, once each row has its donor's.
-
-        None if an effect or an offset holds one too, so that only a refit will do.
-        """
-        parts = self.parts_with(variables)
-        if not set(parts) <= set(self._design.names):
-            return None
-        return self._design.subset(parts).moved(variables, donors).matrix()[:, 1:]
-
     def refit(
         self,
         *,
@@ -194,6 +184,12 @@ class Solution:
         return Solution(
             design, maximise(replace(self._point.problem, matrix=design.matrix(), rounding=design.rounding))
         )
+
+    def among(self, rows: np.ndarray) -> "Solution":
+        """The same model fitted to the flagged rows alone."""
+        design, problem = self._design.among(rows), self._point.problem
+        problem = design.problem(self.counts[rows], self.weights[rows], problem.truncated, problem.dispersed)
+        return Solution(design, maximise(problem))
 
     def coefficients(self, names: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """(c,) estimates of slopes in the data's own units, and (rows, c) influences. NaN where there is none."""

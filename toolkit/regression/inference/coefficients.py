@@ -93,7 +93,7 @@ def _small_sample_factor(point: Point, observations: Observations, informative: 
 def missing_terms(point: Point, design: Design) -> dict[str, str]:
     """The terms that have no estimate, each with a key of REASONS."""
     estimate, present, loose = point.estimate, point.present, point.unidentified()
-    infinite = loose.any(axis=1)
+    infinite = np.count_nonzero(loose, axis=1) > 0
     # Centring mixes every column into the intercept, so judge that one in the data's own units.
     to_intercept = design.to_raw_units()[0]
     infinite[0] = (np.abs(to_intercept @ loose) > 1e-6 * (np.abs(to_intercept) @ np.abs(loose))).any()
