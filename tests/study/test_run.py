@@ -158,7 +158,7 @@ def test_a_file_that_the_user_edited_survives_the_next_run(small_market, finishe
 
 
 def test_a_fit_that_does_not_converge_is_named_before_any_clustering(small_market, tmp_path, monkeypatch):
-    monkeypatch.setattr("toolkit.regression.solver._MOST_STEPS", 1)
+    monkeypatch.setattr("toolkit.regression.estimation.solver._MOST_STEPS", 1)
     with pytest.raises(tk.InputError, match="The partial model of the sample 'all', counting seats, did not converge"):
         tk.run_study(small_market, cache=tmp_path)
     assert not list(tmp_path.glob("ward-*"))

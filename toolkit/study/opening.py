@@ -14,6 +14,7 @@ from toolkit.core.errors import InputError, check_choice
 from toolkit.io import formats
 from toolkit.io.settings import ReadSettings
 from toolkit.io.spelling import shell_word
+from toolkit.regression.formula import plain_pieces
 from toolkit.study.any_table import load_any_table
 from toolkit.study.cache import cache_at
 from toolkit.study.settings import StudySettings, settings_from
@@ -79,6 +80,7 @@ def open_study(
         features=settings.clustering.features,
         regressors=[*settings.terms("full"), *(term for rung in settings.ladder.values() for term in rung.terms)],
         categories=[*settings.regression.absorb, *(each for rung in settings.ladder.values() for each in rung.absorb)],
+        pieces=plain_pieces,
         columns=settings.columns,
         label=settings.wording.phrase,
         samples=settings.samples,
