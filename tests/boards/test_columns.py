@@ -123,4 +123,5 @@ def test_interactions_are_split_once_the_columns_are_known():
     boards = load(
         regressors=["age:female", "a:b"], categories=["country:firm_id"], columns={"a:b": "tenure"}, pieces=pieces
     )
-    assert list(boards.missing.index) == ["gti", "age", "female", "a:b", "country", "firm_id"]
+    of_samples = ["executive", "independent"]
+    assert list(boards.missing.index) == ["gti", "age", "female", "a:b", "country", "firm_id", *of_samples]
