@@ -46,6 +46,7 @@ from .regression.gaps.compare import compare as compare
 from .regression.gaps.decomposition import decompose as decompose
 from .regression.gaps.periods import gaps_by_period as gaps_by_period
 from .regression.gaps.placebo import placebo as placebo
+from .regression.gaps.slopes import slopes_by_cluster as slopes_by_cluster
 from .regression.model import count_model as count_model
 from .report.outputs import write_study as write_study
 from .report.page.switch import switch as switch

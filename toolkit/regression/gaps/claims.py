@@ -10,6 +10,7 @@ import pandas as pd
 from toolkit.core.display import capitalised, counted, p_clause, phrase
 from toolkit.core.errors import listed
 from toolkit.core.findings import Claim, Finding
+from toolkit.regression.gaps.joint import Source
 from toolkit.regression.gaps.statistic import LEAST_FIRMS, LEVEL, Tests
 from toolkit.regression.model import CountFit
 
@@ -23,9 +24,9 @@ GAP = Claim(
 HEADLINE = Claim(
     "gaps",
     found="{Subjects} in {cluster} {verb} {side} {outcome} than {predictors} predict: {actual:.2f} against "
-    "{predicted:.2f} (adjusted {p:p}).{offsets}",
+    "{predicted:.2f} ({test}).{rest}",
     not_found="No gap is found: in {tested}, {subjects} {verb} within {bound:g} {outcome} of what {predictors} "
-    "predict.{doubt}",
+    "predict (joint {joint_p:p}).",
     not_testable="Whether {subjects} in any cluster {verb} more or fewer {outcome} than {predictors} predict is not "
     "testable: {reason}.",
 )
@@ -35,7 +36,7 @@ _SEVERAL = (
 )
 _EITHER = (
     "In at least {least}, {subjects} {verb} more or fewer {outcome} than {predictors} predict (joint {joint_p:p}), "
-    "but the data cannot tell which. The gaps would follow from {accounts}."
+    "but the data cannot tell which. The gaps would follow from {accounts}.{rest}"
 )
 SEVERAL_SOURCES, EITHER_SOURCE = (
     Claim(HEADLINE.topic, found, HEADLINE.not_found, HEADLINE.not_testable) for found in (_SEVERAL, _EITHER)
@@ -126,8 +127,10 @@ def by_reason(findings: Iterable[Finding]) -> list[Finding]:
     return [Finding(GAP, "not testable", {"clusters": names, "reason": why}) for why, names in clusters.items()]
 
 
-def headline(findings: dict[Any, Finding], sources: list[dict[Any, float]], joint_p: float, words: Words) -> Finding:
-    """The answer of a whole comparison. Each source maps its clusters to their shifts."""
+def headline(findings: dict[Any, Finding], found: list[Source], joint_p: float, words: Words) -> Finding:
+    """The answer of a whole comparison."""
+    names = list(findings)
+    sources = [{names[j]: shift for j, shift in zip(each.members, each.shifts, strict=True)} for each in found]
     figures: dict[str, Any] = {
         "Subjects": capitalised(words.subjects),
         **{name: getattr(words, name) for name in ("subjects", "verb", "outcome", "predictors")},
@@ -139,30 +142,35 @@ def headline(findings: dict[Any, Finding], sources: list[dict[Any, float]], join
         reasons = [finding.figures["reason"] for finding in by_reason(findings.values())]
         return Finding(HEADLINE, "not testable", figures | {"reason": "; or ".join(reasons)})
     if not sources:
-        return Finding(HEADLINE, "not found", figures | _no_gap(tested, len(findings), joint_p))
-    best, flagged = sources[0], [name for name, finding in findings.items() if finding.found]
+        return Finding(HEADLINE, "not found", figures | _no_gap(tested, len(findings)))
+    best, remaining = sources[0], [names[j] for j in found[0].remaining]
+    flagged = [name for name in names if findings[name].found]
     shared = {name: shift for name, shift in best.items() if all(each.get(name, 0) * shift > 0 for each in sources)}
-    rest = [{name: shift for name, shift in each.items() if name not in shared} for each in sources]
+    others = [{name: shift for name, shift in each.items() if name not in shared} for each in sources]
+    rest = "" if flagged else " The evidence is slight: no cluster's own gap is clear after Holm's adjustment."
     if not shared:
         least = "one cluster" if len(best) == 1 else f"{len(best)} clusters"
-        return Finding(EITHER_SOURCE, "found", figures | {"least": least, "accounts": _accounts(rest, words)})
-    offsets = _offsets([name for name in flagged if name not in shared])
-    if len(best) == 1:
-        ((name, shift),) = best.items()
-        figures |= {"cluster": words.cluster(name), "side": "more" if shift > 0 else "fewer", "offsets": offsets}
-        return Finding(HEADLINE, "found", findings[name].figures | figures)
-    doubt = f" The data cannot tell whether what remains comes from {_accounts(rest, words)}."
-    figures |= {"shared": _account(shared, words, f" {words.outcome}"), "rest": doubt if rest[0] else offsets}
-    return Finding(SEVERAL_SOURCES, "found", figures)
+        figures |= {"least": least, "accounts": _accounts(others, words), "rest": rest}
+        return Finding(EITHER_SOURCE, "found", figures)
+    if others[0]:
+        rest += f" The data cannot tell whether what remains comes from {_accounts(others, words)}."
+    else:
+        rest += _aftermath([name for name in flagged if name not in [*best, *remaining]], remaining)
+    if len(best) > 1:
+        figures |= {"shared": _account(shared, words, f" {words.outcome}"), "rest": rest}
+        return Finding(SEVERAL_SOURCES, "found", figures)
+    ((name, shift),) = best.items()
+    own = findings[name]
+    test = f"adjusted {p_clause(own.figures['p'])}" if own.found else f"joint {p_clause(joint_p)}"
+    figures |= {"cluster": words.cluster(name), "side": "more" if shift > 0 else "fewer", "test": test, "rest": rest}
+    return Finding(HEADLINE, "found", own.figures | figures)
 
 
-def _no_gap(tested: list[Finding], clusters: int, joint_p: float) -> dict[str, Any]:
+def _no_gap(tested: list[Finding], clusters: int) -> dict[str, Any]:
     which = "the one cluster" if len(tested) == 1 else f"each of the {len(tested)} clusters"
-    doubt = f" That is a near thing: tested jointly, the gaps give {p_clause(joint_p)}." if joint_p < LEVEL else ""
     return {
         "tested": which if len(tested) == clusters else f"{which} that can be tested",
         "bound": max(finding.figures["bound"] for finding in tested),
-        "doubt": doubt,
     }
 
 
@@ -182,10 +190,16 @@ def _account(source: dict[Any, float], words: Words, noun: str = "") -> str:
     return " and ".join(phrases)
 
 
-def _offsets(clusters: list[Any]) -> str:
-    if not clusters:
-        return ""
-    names = listed((f"“{name}”" if isinstance(name, str) else name for name in clusters), 10)
-    if len(clusters) == 1:
-        return f" Once that is allowed for, the gap in cluster {names} is gone."
-    return f" Once that is allowed for, the gaps in clusters {names} are gone."
+def _aftermath(offsets: list[Any], remaining: list[Any]) -> str:
+    """What is left of the other clusters' gaps once the source has its shift."""
+    clauses = []
+    if offsets:
+        clauses.append(f"no clear gap is left in {_clusters(offsets)}")
+    if remaining:
+        clauses.append(f"a much smaller gap remains in {_clusters(remaining)}")
+    return f" Once that is allowed for, {', and '.join(clauses)}." if clauses else ""
+
+
+def _clusters(names: list[Any]) -> str:
+    quoted = listed((f"“{name}”" if isinstance(name, str) else name for name in names), 10)
+    return f"cluster {quoted}" if len(names) == 1 else f"clusters {quoted}"

@@ -46,7 +46,7 @@ class Comparison(Result):
     joint_p : float
         Of the hypothesis that every testable gap is zero. NaN if none is testable.
     sources : list of tuple
-        The smallest sets of clusters whose own shifts leave no other gap, best first. Empty if no cluster has a gap.
+        The smallest sets of clusters whose own shifts account for the gaps, best first. Empty unless joint_p < 0.05.
     contrasts : DataFrame
         By pair of clusters: difference (the first's gap less the second's), se, p, p_adjusted, testable, low, high.
     cautions : tuple of str
@@ -66,7 +66,7 @@ class Comparison(Result):
 
     @property
     def sources(self) -> list[tuple[Any, ...]]:
-        return [tuple(source) for source in self._jointly[1]]
+        return [tuple(self.table.index[list(source.members)].tolist()) for source in self._jointly[1]]
 
     @cached_property
     def finding(self) -> Finding:
@@ -74,10 +74,10 @@ class Comparison(Result):
 
     @cached_property
     def verdicts(self) -> pd.Series:
-        named = {name for source in self.sources for name in source}
+        named = {j for source in self._jointly[1] for j in (*source.members, *source.remaining)}
         verdicts = [
-            "offsets another gap" if finding.found and name not in named else claims.verdict(finding)
-            for name, finding in self.findings.items()
+            "offsets another gap" if finding.found and j not in named else claims.verdict(finding)
+            for j, finding in enumerate(self.findings.values())
         ]
         return pd.Series(verdicts, self.table.index, name="verdict")
 
@@ -123,12 +123,10 @@ class Comparison(Result):
         return gap_plot({"Gap": self.table.rename(self.words.title)}, ax, self.words.outcome)
 
     @cached_property
-    def _jointly(self) -> tuple[float, list[dict[Any, float]]]:
-        names = self.table.index.tolist()
+    def _jointly(self) -> tuple[float, list[joint.Source]]:
         with single_threaded_blas():
             totals = self._totals()
-            p, sources = joint.joint_p(totals.each.p, totals.response), joint.sources(totals)
-        return p, [{names[j]: shift for j, shift in zip(s.members, s.shifts, strict=True)} for s in sources]
+            return joint.joint_p(totals.each.p, totals.response), joint.sources(totals)
 
     def _totals(self) -> ResidualTotals:
         """Worked out afresh, since it is many times the size of the fit."""

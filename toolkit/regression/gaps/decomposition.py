@@ -10,6 +10,7 @@ is first cleared of what the partial model's terms already predict of it. A row'
 difference of its two log rates, then turns that into counts. No step takes the terms in any order.
 """
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -17,7 +18,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from toolkit.core.display import capitalised, heading, number, phrase, signed
+from toolkit.core.display import capitalised, number, phrase, signed
 from toolkit.core.errors import InputError, listed
 from toolkit.core.parallel import single_threaded_blas
 from toolkit.core.results import Result
@@ -61,7 +62,7 @@ class Decomposition(Result):
     market: float
     notes: tuple[str, ...]
     words: Words
-    labels: dict[str, str]
+    phrases: dict[str, str]  # each term in words
 
     def sentence(self, cluster: Any) -> str:
         """One cluster's difference and its parts."""
@@ -83,7 +84,7 @@ class Decomposition(Result):
         shares = self.terms.loc[cluster]
         doubtful = (self.terms_low.loc[cluster] <= 0) & (self.terms_high.loc[cluster] >= 0)
         sizes = shares[~doubtful & (shares.abs() >= 0.005)].abs()
-        return {phrase(term, self.labels): float(shares[term]) for term in sizes.nlargest(most).index}
+        return {self.phrases[term]: float(shares[term]) for term in sizes.nlargest(most).index}
 
     def summary(self) -> str:
         market = f"The market's mean is {number(self.market, 2)} {self.words.outcome}; intervals are 95%."
@@ -108,7 +109,7 @@ class Decomposition(Result):
 
         if self.terms.empty:
             raise InputError("The full model adds no term to the partial one, so there is nothing to draw.")
-        shares = self.terms.rename(index=self.words.title, columns=lambda term: heading(term, self.labels))
+        shares = self.terms.rename(index=self.words.title, columns=lambda term: capitalised(self.phrases[term]))
         return terms_plot(shares, self.terms_low, self.terms_high, self.words.outcome, ax)
 
     def _parts(self) -> dict[str, str]:
@@ -176,7 +177,8 @@ def decompose(
     terms, margins = (pd.DataFrame({term: pair[j] for term, pair in shares.items()}, index) for j in range(2))
     terms = _adding_up(terms, table["firms"])
     notes = (*_notes(partial), *gaps.notes)
-    return Decomposition(table, terms, terms - margins, terms + margins, market, notes, gaps.words, full.labels)
+    phrases = {term: _in_words(term, full) for term in terms}
+    return Decomposition(table, terms, terms - margins, terms + margins, market, notes, gaps.words, phrases)
 
 
 class _Means:
@@ -206,12 +208,13 @@ def _added_terms(full: CountFit, small: Solution, large: Solution) -> dict[str, 
         part = before[name][:, None]
         if large.precision @ large.unexplained(part) ** 2 > 1e-8 * (large.precision @ part**2):
             raise InputError(f"The full model lacks {name!r}, which the partial one has. Give the partial model first.")
-    rows = getattr(full.observations.design, "terms", {})
-    term_of = {row: term for term, names in rows.items() for row in names}
+    # A category's dummies go together, but "a * b" is three terms: the narrowest name for a row wins.
+    widest_first = sorted(full.observations.design.by_term().items(), key=lambda pair: -len(pair[1]))
+    term_of = {row: term for term, rows in widest_first for row in rows}
     terms: dict[str, list[str]] = {}
     for name in after:
         if name not in before:
-            terms.setdefault(term_of.get(name, name), []).append(name)
+            terms.setdefault(term_of.get(name, name.removeprefix("| ")), []).append(name)
     return terms
 
 
@@ -237,7 +240,7 @@ def _split(
         # The clearing was estimated too, which takes out of a row's influence what the partial model explains.
         indirect = (leaning - means.columns) * (means.weights * values)[:, None]
         margin = np.full(means.clusters.count, np.nan)
-        if hasattr(large, "coefficients") and set(names) <= estimated:
+        if set(names) <= estimated:
             response = (means.weights[:, None] * cleared(large.regressors(names))).T @ means.columns
             margin = means.tested(values, indirect + large.coefficients(names)[1] @ response)[1].margin
         shares[term] = means.of(values), margin
@@ -263,10 +266,15 @@ def _check_same_rows(partial: CountFit, full: CountFit) -> None:
 
 
 def _notes(partial: CountFit) -> list[str]:
-    if effects := partial.specification.absorb:
-        words = listed(phrase(effect, partial.labels) for effect in effects)
-        return [f"Both models hold effects of {words}, which count with people's own traits."]
+    if effects := partial.observations.design.effects:
+        words = listed(_in_words(effect, partial) for effect in effects)
+        return [f"Both models hold {words}, which count with people's own traits."]
     return []
+
+
+def _in_words(term: str, fit: CountFit) -> str:
+    words = " × ".join(phrase(factor, fit.labels) for factor in re.split(r":(?! )", term))
+    return f"{words} effects" if term in fit.observations.design.effects else words
 
 
 def _estimate(row: pd.Series, part: str) -> str:

@@ -6,19 +6,23 @@ import numpy as np
 from scipy.special import ndtri
 
 from toolkit.core.streams import stream
-from toolkit.regression.gaps.statistic import LEVEL, ResidualTotals, Tests
+from toolkit.regression.gaps.statistic import LEVEL, ResidualTotals, Tests, holm
 
 _DRAWS = 4_000  # leave an error of about 1% of p
 _BEAM = 12  # sets of one size that are tested, and then extended
+# A real effect is seldom the same shift for all, so a set is ruled out only by clear evidence; and with enough data
+# every cluster has some gap, so a set that explains most of the likelihood's gain will also do.
+_RULED_OUT, _MOST = 0.01, 0.85
 _AT_ONCE = 24  # contrasts, each of which takes several arrays as long as the data
 
 
 @dataclass(frozen=True)
 class Source:
-    """Clusters whose own shifts leave no gap in the others."""
+    """Clusters whose own shifts leave no gap in the others, or only small ones."""
 
     members: tuple[int, ...]  # positions
     shifts: tuple[float, ...]  # of the log rate
+    remaining: tuple[int, ...]  # the other clusters that still have a gap
 
 
 def joint_p(p: np.ndarray, response: np.ndarray) -> float:
@@ -56,54 +60,42 @@ def sources(totals: ResidualTotals) -> list[Source]:
 
     Each set is given its shifts by one Newton step, and the other clusters are tested again.
     """
-    if not _shows_a_gap(totals.each):
+    each = totals.each
+    if not joint_p(each.p, totals.response) < LEVEL:
         return []
-    testable = np.flatnonzero(totals.each.testable).tolist()
+    testable = np.flatnonzero(each.testable).tolist()
+    whole = _gain(totals, testable)[0]
     beam: list[tuple[int, ...]] = [()]
-    while True:
-        larger = sorted({tuple(sorted([*chosen, j])) for chosen in beam for j in testable if j not in chosen})
-        gains = {members: gain for members in larger if (gain := _gain(totals, members)) is not None}
-        if not gains:
-            return [_source(totals, beam[0])]
-        best = max(gains.values())
+    for size in range(1, len(testable) + 1):
+        gains = {}
+        for members in sorted({tuple(sorted([*chosen, j])) for chosen in beam for j in testable if j not in chosen}):
+            gain, rank = _gain(totals, list(members))
+            # One cluster alone must show a gap of its own, if only before adjustment.
+            if rank == size and (size > 1 or each.p[members[0]] < LEVEL):
+                gains[members] = gain / whole
         # Of sets that the model cannot tell apart, the one with fewer firms is the exception to the rest.
-        ranks = {
-            members: (-round(gain / best, 7), totals.each.firms[list(members)].sum()) for members, gain in gains.items()
-        }
+        ranks = {members: (-round(gain, 7), each.firms[list(members)].sum()) for members, gain in gains.items()}
         beam = sorted(ranks, key=ranks.__getitem__)[:_BEAM]
-        candidates = [_source(totals, members) for members in beam]
-        if enough := [source for source in candidates if _accounts_for_gaps(totals, source)]:
+        tried = [_shifted(totals, list(members)) for members in beam]
+        enough = [source for source in tried if not source.remaining]
+        if enough := enough or [source for source in tried if gains[source.members] >= _MOST]:
             return enough
+    raise AssertionError("A set of full rank explains the whole gain.")
 
 
-def _shows_a_gap(tests: Tests) -> bool:
-    """Whether any test is significant after Holm's adjustment."""
-    p = tests.p[tests.testable]
-    return bool((p * len(p) < LEVEL).any())
+def _gain(totals: ResidualTotals, members: list[int]) -> tuple[float, int]:
+    """Twice the log-likelihood that some clusters' shifts add, and how many of them the model can tell apart."""
+    spread = np.sqrt(np.diag(totals.response)[members])
+    sizes, axes = np.linalg.eigh(totals.response[np.ix_(members, members)] / np.outer(spread, spread))
+    kept = sizes > 1e-8
+    return float(((totals.each.total[members] / spread @ axes[:, kept]) ** 2 / sizes[kept]).sum()), int(kept.sum())
 
 
-def _gain(totals: ResidualTotals, members: tuple[int, ...]) -> float | None:
-    """Twice the log-likelihood that the set's shifts add, or None if the model cannot tell them from each other."""
-    block, own = totals.response[np.ix_(members, members)], totals.each.total[list(members)]
-    spread = np.sqrt(np.diag(block))
-    if np.linalg.eigvalsh(block / np.outer(spread, spread))[0] < 1e-8:
-        return None
-    return float(own @ np.linalg.solve(block, own))
-
-
-def _source(totals: ResidualTotals, members: tuple[int, ...]) -> Source:
-    shifts = np.linalg.solve(totals.response[np.ix_(members, members)], totals.each.total[list(members)])
-    return Source(members, tuple(shifts.tolist()))
-
-
-def _accounts_for_gaps(totals: ResidualTotals, source: Source) -> bool:
-    """Whether its shifts leave no other gap. One cluster alone must also show a gap, if only before adjustment."""
-    each, members = totals.each, list(source.members)
-    if len(members) == 1 and each.p[members[0]] >= LEVEL:
-        return False
+def _shifted(totals: ResidualTotals, members: list[int]) -> Source:
+    each, response = totals.each, totals.response[members]
     others = np.setdiff1d(np.flatnonzero(each.testable), members)
     weights, shifts = np.eye(len(each.total))[:, others], np.zeros(len(each.total))
-    response = totals.response[members]
     weights[members] = -np.linalg.solve(response[:, members], response[:, others])
-    shifts[members] = source.shifts
-    return not _shows_a_gap(totals.combined(weights, each.firms[others], shifts))
+    shifts[members] = np.linalg.solve(response[:, members], each.total[members])
+    remaining = others[holm(totals.combined(weights, each.firms[others], shifts).p) < _RULED_OUT]
+    return Source(tuple(members), tuple(shifts[members].tolist()), tuple(remaining.tolist()))

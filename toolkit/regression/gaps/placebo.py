@@ -6,26 +6,28 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import bdtrc, stdtr
+from scipy.special import bdtrc
 
 from toolkit.core.errors import InputError, check_choice, check_count, listed
-from toolkit.core.parallel import run_tasks
+from toolkit.core.parallel import run_tasks, single_threaded_blas
 from toolkit.core.results import Result
-from toolkit.core.rows import aligned_codes, unique_rows
+from toolkit.core.rows import aligned_codes
 from toolkit.core.streams import stream
-from toolkit.regression.covariance import Grouping
+from toolkit.regression.covariance import crossed
 from toolkit.regression.design import compact
 from toolkit.regression.gaps.compare import read_clusters
+from toolkit.regression.gaps.draws import Refits, Steps, one_step_will_do
 from toolkit.regression.gaps.roles import firm_column
 from toolkit.regression.gaps.shuffles import KINDS, Arrangement, PlaceboKind
-from toolkit.regression.gaps.statistic import LEVEL, cluster_totals
+from toolkit.regression.gaps.statistic import LEVEL
 from toolkit.regression.model import CountFit
-from toolkit.regression.solution import Solution
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_ROWS_IN_A_TASK = 150_000
+_ROWS_IN_A_TASK = 300_000
+_MOST_ROWS = {True: 400_000, False: 60_000}  # of a panel, if a draw takes one step, and if it takes a whole fit
+_LEAST_PERIODS = 2
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -81,6 +83,7 @@ def placebo(
     labels: Any,
     *,
     roles: Any = None,
+    periods: Any = None,
     kinds: Sequence[PlaceboKind] = ("A", "B"),
     draws: int = 200,
     seed: int = 0,
@@ -95,6 +98,8 @@ def placebo(
         The cluster of each row of the fit.
     roles : Series or DataFrame, optional
         Placebo A shuffles within each combination of these, such as ``seats[["executive", "independent"]]``.
+    periods : Series or array, optional
+        The period of each row of a panel, so that whole histories move. By default those of the fit's Dataset.
     kinds : sequence of {"A", "B"}
         A shuffles people across seats. B keeps the boards, and shuffles firms' features and clusters across firms.
     draws : int
@@ -119,12 +124,14 @@ def placebo(
     check_count("seed", seed, least=0)
     for kind in (kinds := list(dict.fromkeys(kinds))):
         check_choice("placebo", kind, KINDS)
-    seats, names = read_arrangement(fit, labels, roles)
+    seats, names = read_arrangement(fit, labels, roles, periods)
     observations = fit.observations
-    firm = firm_column(observations, seats.clusters.codes)
+    firm = firm_column(observations, seats.clusters)
     (person,) = set(observations.error_groups) - {firm}
     rows, people, firms = map(observations.plural, (None, person, firm))
     shuffles = {"A": f"{people} shuffled across {rows}", "B": f"features and clusters shuffled across {firms}"}
+    if seats.periods.any():
+        shuffles = {"A": f"{people}' whole spells shuffled across {firms}", "B": f"{firms}' whole histories shuffled"}
     notes = []
     if "B" in kinds and not seats.clusters_hold_whole_firms:
         kinds.remove("B")
@@ -132,53 +139,63 @@ def placebo(
     if not kinds:
         raise InputError(" ".join([*notes, 'Name a placebo that can be run, such as kinds=["A"].']))
 
+    with single_threaded_blas():
+        regressors = fit.table.index.tolist()
+        stepwise = not fit.specification.dispersed and one_step_will_do(seats, regressors)
+        if (fewer := _fewer_periods(seats, _MOST_ROWS[stepwise])) is not seats:
+            notes.append(
+                f"To save time, the placebos use {fewer.periods.max() + 1} evenly spaced periods of the "
+                f"{seats.periods.max() + 1}, with {len(fewer.periods):,} {rows}."
+            )
+            seats, stepwise = fewer, stepwise and one_step_will_do(fewer, regressors)
+        tester = Steps(seats, len(names), regressors) if stepwise else Refits(seats, len(names))
     size = max(1, _ROWS_IN_A_TASK // len(seats.roles))
     batches = [range(first, min(first + size, draws)) for first in range(0, draws, size)]
-    tasks = [(seats, kind, seed, batch) for kind in kinds for batch in batches]
+    tasks = [(tester, kind, seed, batch) for kind in kinds for batch in batches]
     outcomes = np.concatenate(run_tasks(_draw, tasks, "placebos"))
     index = pd.MultiIndex.from_product([kinds, range(draws)], names=["placebo", "draw"])
     gap_p, t_p = (pd.DataFrame(outcomes[:, j], index, names) for j in range(2))
-    return _tabulate(gap_p, t_p, shuffles, notes)
+    return _tabulate(gap_p, t_p, shuffles, notes, stepwise)
 
 
-def read_arrangement(fit: CountFit, labels: Any, roles: Any) -> tuple[Arrangement, pd.Index]:
+def read_arrangement(fit: CountFit, labels: Any, roles: Any, periods: Any = None) -> tuple[Arrangement, pd.Index]:
     clusters, names = read_clusters(fit, labels)
-    if len(fit.observations.error_groups) != 2:
+    observations, index = fit.observations, fit.predicted.index
+    if len(observations.error_groups) != 2:
         raise InputError(
             "A placebo must know directors and firms, or whatever stands for them. "
             'Fit with two columns, such as cluster=["director_id", "firm_id"].'
         )
-    index = fit.predicted.index
     columns = [roles] if not isinstance(roles, pd.DataFrame) else [column for _, column in roles.items()]
-    codes = [np.zeros(len(index)), *(aligned_codes(column, index, "roles") for column in columns if column is not None)]
-    dependence = fit.observations.dependence(firm_column(fit.observations, clusters.codes))
-    return Arrangement.of(fit.solution(), clusters, dependence, compact(unique_rows(np.column_stack(codes))[1])), names
+    strata = np.zeros(len(index), dtype=np.intp)
+    dates = observations.periods if periods is None else aligned_codes(periods, index, "periods")
+    dates = strata if dates is None else dates
+    for column in columns:
+        strata = strata if column is None else crossed(strata, aligned_codes(column, index, "roles"))
+    firm = firm_column(observations, clusters.codes)
+    firms, people = (observations.groups[name] for name in sorted(observations.groups, key=lambda name: name != firm))
+    codes = (each.astype(np.intp) for each in (clusters.codes, firms, people, dates))
+    with single_threaded_blas():
+        return Arrangement(fit.solution(), *codes, compact(strata)), names
 
 
-def p_values(seats: Arrangement) -> np.ndarray:
-    """(2, clusters): of the gap test and of the plain t-test, after a fresh fit. NaN where there is no gap test."""
-    solution = seats.fitted()
-    if not solution.converged:
-        return np.full((2, seats.clusters.count), np.nan)
-    p = cluster_totals(solution, seats.clusters, seats.dependence).each.p
-    return np.array([p, np.where(np.isnan(p), np.nan, _t_test(solution, seats.clusters))])
+def _fewer_periods(seats: Arrangement, most_rows: int) -> Arrangement:
+    """Leaving out periods keeps the firms, their network and their persistence, as leaving out firms would not."""
+    count = int(seats.periods.max()) + 1
+    kept = max(_LEAST_PERIODS, count * most_rows // len(seats.periods))
+    if kept >= count:
+        return seats
+    fewer = seats.among(np.isin(seats.periods, (2 * np.arange(kept) + 1) * count // (2 * kept)))
+    return fewer if fewer.solution.converged else seats
 
 
-def _draw(seats: Arrangement, kind: PlaceboKind, seed: int, draws: range) -> np.ndarray:
-    return np.array([p_values(seats.shuffled(kind, stream(seed, "placebo", kind, draw))) for draw in draws])
+def _draw(tester: Steps | Refits, kind: PlaceboKind, seed: int, draws: range) -> np.ndarray:
+    return np.array([tester.p_values(tester.seats.donors(kind, stream(seed, "placebo", kind, i))) for i in draws])
 
 
-def _t_test(solution: Solution, clusters: Grouping) -> np.ndarray:
-    """The one-sample test on each cluster's residuals, which ignores the fit and every dependence between rows."""
-    weights, residuals = solution.weights, solution.residuals
-    count = clusters.sums(weights)
-    mean = clusters.sums(weights * residuals) / count
-    with np.errstate(invalid="ignore", divide="ignore"):
-        se = np.sqrt((clusters.sums(weights * residuals**2) / count - mean**2) / (count - 1))
-        return 2 * stdtr(count - 1, -np.abs(mean) / se)
-
-
-def _tabulate(gap_p: pd.DataFrame, t_p: pd.DataFrame, shuffles: dict[str, str], notes: list[str]) -> Placebo:
+def _tabulate(
+    gap_p: pd.DataFrame, t_p: pd.DataFrame, shuffles: dict[str, str], notes: list[str], stepwise: bool
+) -> Placebo:
     flags = {"gap_test": gap_p < LEVEL, "t_test": t_p < LEVEL, "draws": gap_p.notna()}
     counts = pd.DataFrame({name: flag.groupby("placebo").sum().stack() for name, flag in flags.items()})
     totals = counts.groupby("placebo").sum()
@@ -193,5 +210,7 @@ def _tabulate(gap_p: pd.DataFrame, t_p: pd.DataFrame, shuffles: dict[str, str], 
             f"Placebo {listed(excess)} raises more false alarms than chance explains, so read the gaps with caution. "
             "Under A, a likely cause is a role that matters and is not a term of the model."
         )
+    if stepwise:
+        notes.append("Each draw's fit is one Newton step from the model without the shuffled variables.")
     rates = rates.assign(any_adjusted=alarms / usable, draws=usable)
     return Placebo(rates, by_cluster.assign(draws=counts["draws"]), gap_p, shuffles, tuple(notes))

@@ -39,7 +39,7 @@ def absorbing_effects(solution: Solution, clusters: Grouping, absorbed: np.ndarr
     """For the clusters that are made of whole levels of an absorbed effect, that effect."""
     return {
         int(cluster): effect
-        for effect, levels in reversed(getattr(solution, "effects", {}).items())
+        for effect, levels in reversed(solution.effects.items())
         for cluster in np.flatnonzero(absorbed)
         if constant_within(clusters.codes == cluster, levels)
     }

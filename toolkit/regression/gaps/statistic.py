@@ -24,7 +24,8 @@ import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from toolkit.regression.covariance import LEVEL as LEVEL
-from toolkit.regression.covariance import Dependence, Grouping, effective_number
+from toolkit.regression.covariance import Dependence, Grouping
+from toolkit.regression.gaps.sums import firm_moments
 from toolkit.regression.solution import Solution
 
 LEAST_FIRMS = 6  # five firms all fall on one side of their prediction once in 16 times, which is more than 5%
@@ -64,18 +65,27 @@ class Tests:
 
 
 class Noise:
-    """How a fit's weighted residuals vary, within firms and across them."""
+    """How a fit's weighted residuals vary, within firms and across them.
+
+    A shuffle passes its own (rows,) `firms`. It moves whole spells, so what people add is summed as before.
+    """
 
     def __init__(
-        self, residuals: np.ndarray, precision: np.ndarray, leverage: np.ndarray, dependence: Dependence
+        self,
+        residuals: np.ndarray,
+        precision: np.ndarray,
+        leverage: np.ndarray,
+        dependence: Dependence,
+        firms: np.ndarray | None = None,
     ) -> None:
         self.precision, self.dependence, self._leverage = precision, dependence, leverage
-        firms, self._scale = dependence.firms, np.sqrt(precision)
+        self._firms, self._scale = dependence.firms.codes if firms is None else firms, np.sqrt(precision)
         squares, information = residuals @ residuals, precision.sum()
-        pairs = (firms.sums(self._scale) ** 2).sum() - information
-        shared = ((firms.sums(residuals) ** 2).sum() - squares) / pairs if pairs > 1e-9 * information else 0.0
-        self._shared = float(np.clip(shared, 0, squares / information))
-        self._apart = squares / information - self._shared
+        scales, totals = (np.bincount(self._firms, values) for values in (self._scale, residuals))
+        pairs = scales @ scales - information
+        shared = (totals @ totals - squares) / pairs if pairs > 1e-9 * information else 0.0
+        self._shared = float(min(max(shared, 0), squares / information))
+        self._apart = float(squares / information - self._shared)
 
     @classmethod
     def of(cls, solution: Solution, dependence: Dependence) -> "Noise":
@@ -84,24 +94,19 @@ class Noise:
 
     def test(self, unexplained: np.ndarray, influence: np.ndarray, sizes: np.ndarray, counts: np.ndarray) -> Tests:
         """The totals of `influence`. Each column has `sizes`, its sum(precision g^2), and `counts`, its firms."""
-        firms, total = self.dependence.firms, influence.sum(axis=0)
-        evidence = self.precision[:, None] * unexplained**2  # what each row can say about each total
-        by_firm = firms.sums(evidence)
-        information = by_firm.sum(axis=0)
+        moments, centred = firm_moments(
+            *map(np.ascontiguousarray, (unexplained, influence)),
+            *(self._scale, self._firms, self._leverage, self._apart, self._shared),
+        )
+        total, information, own, expected, expected_squares = moments
         absorbed = information <= _SPANNED * sizes + 1e-300
         with np.errstate(invalid="ignore", divide="ignore"):  # an absorbed column gives 0 / 0
-            influence = influence - evidence * (total / information)
-            # A fit leans towards each firm and shrinks its residuals, by its leverage (Bell and McCaffrey 2002).
-            left = np.maximum(1 - self._leverage[:, None] - by_firm / information, 0.1)
-            own = (firms.sums(influence) ** 2 / left).sum(axis=0)
-            # Each firm's part of the variance, if all firms' residuals were as spread and as correlated.
-            expected = self._apart * by_firm + self._shared * firms.sums(unexplained * self._scale[:, None]) ** 2
-            effective = effective_number(expected)
+            effective = expected**2 / expected_squares  # how many equal firms would give the variance as reliably
             testable = ~absorbed & (counts >= LEAST_FIRMS) & (effective >= LEAST_EFFECTIVE_FIRMS)
             df = np.where(testable & (own > 1e-20 * sizes**2), effective - 1 + _POOLED_FIRMS, np.nan)
-            variance = ((effective - 1) * own + _POOLED_FIRMS * expected.sum(axis=0)) / df
+            variance = ((effective - 1) * own + _POOLED_FIRMS * expected) / df
             # The directors' part is a difference, which chance can make so negative that it cancels the firms'.
-            se = np.sqrt(np.maximum(variance + np.diag(self.dependence.across(influence)), variance / 2))
+            se = np.sqrt(np.maximum(variance + np.diag(self.dependence.across(centred)), variance / 2))
         return Tests(total, counts, absorbed, se, df)
 
 

@@ -1,0 +1,119 @@
+"""The p-values of one placebo draw, by a whole fit or by one Newton step.
+
+Shuffled, the firms' variables have no effect, so one step from the fit without them lands next to the maximum. They
+and the clusters are the same for all rows of a firm in a period, so that step needs only sums over such cells.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtr
+
+from toolkit.regression.covariance import Dependence, Grouping, crossed
+from toolkit.regression.design import constant_within
+from toolkit.regression.gaps.shuffles import Arrangement
+from toolkit.regression.gaps.statistic import Noise, ResidualTotals, indicators
+from toolkit.regression.gaps.sums import group_sums
+from toolkit.regression.solution import Solution
+
+_MOST_LEVELS = 60  # of absorbed effects, which the step holds as dummies
+_FIRMS_FOR_A_TERM = 15  # with fewer, chance gives the firms' variables effects too large for one step
+
+
+@dataclass(frozen=True, eq=False)
+class Refits:
+    seats: Arrangement
+    clusters: int
+
+    def p_values(self, donors: np.ndarray) -> np.ndarray:
+        """(2, clusters): of the gap test and of the plain t-test. NaN where there is no gap test."""
+        return self.tested(*self.seats.fitted(donors), self.seats.clusters[donors], self.clusters)
+
+    @staticmethod
+    def tested(solution: Solution, dependence: Dependence, labels: np.ndarray, clusters: int) -> np.ndarray:
+        if not solution.converged:
+            return np.full((2, clusters), np.nan)
+        members = np.eye(clusters)[labels]
+        p = ResidualTotals(solution, members, Noise.of(solution, dependence)).each.p
+        return _with_t_test(p, solution.weights, solution.residuals, members)
+
+
+class Steps:
+    def __init__(self, seats: Arrangement, clusters: int, regressors: list[str]) -> None:
+        self.seats, self.clusters, solution, start = seats, clusters, seats.solution, seats.start
+        moving = solution.parts_with(seats.firm_variables)
+        moved = _standardised(solution.regressors(moving))
+        own = _standardised(solution.regressors([name for name in regressors if name not in moving]))
+        dummies = [indicators(Grouping(codes)) for codes in solution.effects.values()]
+        fixed = np.hstack([np.ones((len(own), 1)), own, *dummies])
+        self._weights, self._precision = start.weights, start.precision
+        self._scores = start.weights * start.residuals
+        products = (fixed * self._precision[:, None]).T @ fixed
+        self._basis = fixed @ _inverse_root(products, float(self._precision.sum()))  # orthonormal, by precision
+        self._loads = np.column_stack([self._precision[:, None] * self._basis, self._precision, self._scores])
+        self._cells = crossed(crossed(seats.firms, seats.periods), seats.clusters)
+        rows = np.unique(self._cells, return_index=True)[1]
+        self._members, self._firms = np.eye(clusters)[seats.clusters[rows]], Grouping(seats.firms[rows])
+        self._columns = np.hstack([moved[rows], self._members])
+        self._dependence = Dependence([seats.firms, seats.people], len(seats.firms))
+
+    def p_values(self, donors: np.ndarray) -> np.ndarray:
+        """As `Refits.p_values`."""
+        cells, columns, precision = self._cells[donors], self._columns, self._precision
+        moved, sums = columns.shape[1] - self.clusters, group_sums(self._loads, cells, len(columns))
+        pull, weighted = sums[:, :-2], columns * sums[:, -2:-1]
+        on_basis = pull.T @ columns
+        products = weighted.T @ columns - on_basis.T @ on_basis  # of what the fixed regressors leave of the columns
+
+        # Each cluster's indicator less its regression on the firm's variables, and then the step in the log rate.
+        root = _inverse_root(products[:moved, :moved], float(precision.sum()))
+        targets = np.column_stack([-products[:moved, moved:], sums[:, -1] @ columns[:, :moved]])
+        combinations = np.vstack([root @ (root.T @ targets), np.eye(self.clusters, self.clusters + 1)])
+        left = (columns @ combinations).take(cells, axis=0)
+        left -= self._basis @ (on_basis @ combinations)
+        unexplained, scores = left[:, :-1], self._scores - precision * left[:, -1]
+
+        by_firm = self._firms.sums(np.hstack([pull, weighted]))
+        own, shared, inside = np.split(by_firm, [pull.shape[1], pull.shape[1] + moved], axis=1)
+        leaning = (shared - own @ on_basis[:, :moved]) @ root
+        explained = np.einsum("fj,fj->f", own, own) + np.einsum("fj,fj->f", leaning, leaning)
+        leverage = explained / np.maximum(inside @ np.ones(self.clusters), 1e-300)
+
+        noise = Noise(scores, precision, leverage, self._dependence, self._firms.codes[cells])
+        sizes, counts = sums[:, -2] @ self._members, np.count_nonzero(inside, axis=0)
+        p = noise.test(unexplained, unexplained * scores[:, None], sizes, counts).p
+        return _with_t_test(p, self._weights, scores / self._weights, self._members.take(cells, axis=0))
+
+
+def one_step_will_do(seats: Arrangement, regressors: list[str]) -> bool:
+    """For a Poisson model whose table has these rows. Effects or offsets that move need a whole fit."""
+    solution = seats.solution
+    moving, cells = solution.parts_with(seats.firm_variables), crossed(seats.firms, seats.periods)
+    return (
+        set(moving) <= set(regressors)
+        and sum(int(codes.max()) + 1 for codes in solution.effects.values()) <= _MOST_LEVELS
+        and _FIRMS_FOR_A_TERM * len(moving) <= seats.firms.max() + 1
+        and all(constant_within(solution.regressors([name])[:, 0], cells) for name in moving)  # no person's trait
+        and seats.start is not solution
+    )
+
+
+def _standardised(columns: np.ndarray) -> np.ndarray:
+    varying = columns[:, np.ptp(columns, axis=0) > 0]
+    return (varying - varying.mean(axis=0)) / varying.std(axis=0)
+
+
+def _inverse_root(products: np.ndarray, size: float) -> np.ndarray:
+    """R with R R' the inverse of `products`, but for the directions that are nothing beside `size`."""
+    values, axes = np.linalg.eigh(products)
+    kept = values > 1e-11 * size
+    return axes[:, kept] / np.sqrt(values[kept])
+
+
+def _with_t_test(p: np.ndarray, weights: np.ndarray, residuals: np.ndarray, members: np.ndarray) -> np.ndarray:
+    """The one-sample test on each cluster's residuals ignores the fit, and every dependence between rows."""
+    count, total, squares = np.array([weights, weights * residuals, weights * residuals**2]) @ members
+    with np.errstate(invalid="ignore", divide="ignore"):
+        mean = total / count
+        t_p = 2 * stdtr(count - 1, -np.abs(mean) / np.sqrt((squares / count - mean**2) / (count - 1)))
+    return np.array([p, np.where(np.isnan(p), np.nan, t_p)])
