@@ -125,3 +125,17 @@ def test_interactions_are_split_once_the_columns_are_known():
     )
     of_samples = ["executive", "independent"]
     assert list(boards.missing.index) == ["gti", "age", "female", "a:b", "country", "firm_id", *of_samples]
+
+
+def test_a_feature_may_be_any_expression_though_it_also_serves_as_a_regressor():
+    features = ["market_value / firm_age", "board_count()"]
+    study = tk.open_study({"clustering": {"features": features}}, seats=MARKET.seats, firms=MARKET.firms, cache=False)
+    assert list(study.main.fit().table.index) == ["Intercept", *features]
+
+
+def test_a_count_that_is_named_like_an_identifier_is_refused_for_that_reason():
+    seats = MARKET.seats.assign(DirectorNumber=MARKET.seats["age"])
+    with pytest.raises(tk.InputError, match=r'named like an identifier.*numbers = \["DirectorNumber"\]'):
+        load(seats, regressors=["DirectorNumber"])
+    found = load(seats, data={"numbers": ["DirectorNumber"]}, regressors=["DirectorNumber"]).seats
+    assert_allclose(found["DirectorNumber"], found["age"])

@@ -74,7 +74,10 @@ def load_boards(
     samples = default_samples(tables, columns) if samples is None else samples
     given = list(given_columns(source, tables).values())
     if pieces is not None:
-        names = list(dict.fromkeys([*(name for table in tables for name in table.cells), *FIXED, *given, *columns]))
+        # A feature is a column by the time that it serves as a regressor, whatever signs it holds.
+        own = [name for table in tables for name in table.cells]
+        whole = [text.strip() for text in features if find_column(text, own) is None]
+        names = list(dict.fromkeys([*own, *FIXED, *given, *columns, *whole]))
         regressors, categories = pieces(regressors, names), pieces(categories, names)
     tables = [respelled(table, [*features, *regressors, *categories], samples, list(columns)) for table in tables]
     wanted = read_wishes(

@@ -26,6 +26,7 @@ class Use:
     terms: tuple[Term, ...] = ()  # none for a column that only picks a sample
     numeric: bool = False  # whether only numbers will do
     absorbed: bool = False  # whether its values are the levels of an absorbed effect
+    regressor: bool = False  # whether it enters a regression as it is
     computed: bool = False  # whether an expression reads it
 
     @property
@@ -120,6 +121,12 @@ def _categories(table: Table, column: pd.Series, use: Use, numeric: bool) -> pd.
         raise InputError(
             f"Column {name!r} must hold numbers, but has {distinct.cite(present & ~cells.is_number(distinct.text))}. "
             f"Recode it as numbers or as 0 and 1, or take it out of the study.{by_gower}"
+        )
+    as_codes = use.regressor and names_identifier(name) and not declared and present.sum() > 2
+    if as_codes and distinct.share(cells.is_number(distinct.text), present) > 0.5:
+        raise InputError(
+            f"Column {name!r} is named like an identifier, so its numbers are read as codes. For a dummy for each, "
+            f"write the term as category({name}); if they are amounts, set {setting('numbers', [name])}."
         )
     if guessed and not names_identifier(name):
         refuse_stray_text(

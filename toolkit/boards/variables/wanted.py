@@ -80,7 +80,12 @@ def read_wishes(
     numeric = set() if text_features else {term.column for term in feature_terms}
     picking = [column for rule in rules.values() for column in _columns_of(rule)]
     uses = {
-        column: Use(tuple(term for term in terms if term.column == column), column in numeric, column in effects)
+        column: Use(
+            terms=tuple(term for term in terms if term.column == column),
+            numeric=column in numeric,
+            absorbed=column in effects,
+            regressor=Term(column) in terms[len(feature_terms) :],
+        )
         for column in [*(term.column for term in terms), *effects, *picking]
     }
     if reader.recipes.earlier and source.span is None:
