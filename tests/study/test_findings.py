@@ -1,38 +1,100 @@
+import numpy as np
 import pytest
+from markets import write_structureless
 
 import toolkit as tk
 from toolkit.boards.example.market import FEATURES
-from toolkit.study.findings import answer_of
+from toolkit.study.robustness import Robustness
+
+CHECKS = {"shuffles": 19, "placebo_draws": 20, "resamples": 4, "robustness": False}
 
 
-def study_of(market, **headline):
+def study_of(market, **more):
     settings = {
         "clustering": {"features": list(FEATURES), "max_k": 6, "restarts": 10},
         "consensus": {"max_k": 6},
         "regression": {"director": market.effects.index.drop("Intercept").tolist()},
-        "headline": headline,
+        "checks": CHECKS,
     }
-    return tk.open_study(settings, seats=market.seats, firms=market.firms)
+    return tk.open_study(settings | more, seats=market.seats, firms=market.firms)
 
 
-def test_the_planted_gap_leads_the_answer():
+def test_the_planted_type_is_the_one_finding_and_every_check_names_its_sample():
     market = tk.example_market(31)
-    main = study_of(market, model="partial").main
+    study = study_of(market, headline={"model": "partial"}, limits=["Namesakes are merged."])
+    main, answer = study.main, study.answer
     busy = main.labels[main.groups.map(market.types) == market.busy_type].mode()[0]
-    verdict, first, *rest = answer_of(main).sentences
-    assert "No finding" not in verdict
-    assert first.startswith(f"More in cluster {busy} (")
-    assert "better separated than" in rest[-1]
+    assert answer.headline.startswith(f"Directors in cluster {busy} (")
+    assert str(main.noise.finding) in answer.cautions and main.noise.beats_noise
+    assert list(answer.clusters) == sorted(main.labels.unique())
+    *checks, limit, _ = answer.trust
+    assert len(checks) >= 2 and all(check.startswith("Sample “all”") for check in checks)
+    assert limit == "Namesakes are merged."
 
 
-def test_a_market_of_pure_noise_gives_no_finding_and_no_clusters():
-    verdict, *rest = answer_of(study_of(tk.example_market(31, types=1, firms=300)).main).sentences
-    assert verdict.startswith("No finding")
-    assert "do not beat noise" in rest[-1]
+def test_a_market_of_pure_noise_gives_a_bound_and_no_clusters():
+    study = study_of(tk.example_market(31, types=1, firms=300))
+    finding = study.main.comparison().finding
+    assert finding.outcome == "not found"
+    assert finding.figures["bound"] >= study.table[["low", "high"]].abs().max().max()
+    assert f"within {finding.figures['bound']:g}" in study.answer.headline
+    assert "do not beat noise" in study.answer.cautions[-1]
+
+
+def test_clusters_that_copy_rare_columns_are_named_and_balanced_scaling_gives_a_tested_answer(tmp_path):
+    study = tk.open_study(write_structureless(tmp_path), quick=True)
+    assert "cross-tab" in study.answer.points[0]
+    assert study.balanced.comparison().finding.testable
+    assert str(study.balanced.comparison().finding) in study.answer.points[1]
+    assert study.views()["Balanced scaling"].sample is study.balanced
+
+
+def test_reruns_that_tested_nothing_are_not_counted():
+    study = study_of(tk.example_market(31, firms=200))
+    choices = study.robustness.choices.iloc[:6].assign(adjusted_rand=1.0, bound=[0.1, 0.2, 0.3, *[np.nan] * 3])
+
+    def verdict(*outcomes):
+        return Robustness(choices.assign(outcome=outcomes), study.robustness.gaps, 0, ()).verdict()
+
+    some = verdict(*["not found"] * 3, *["not testable"] * 3)
+    assert all(words in some for words in ("2 other ways", "in none", "larger than 0.3", "3 more ways could test"))
+    assert verdict(*["not testable"] * 6) == "None of the 5 other ways to run the study could test anything."
+
+
+def test_a_fixed_k_that_is_not_reached_is_in_the_opening():
+    study = study_of(tk.example_market(31, types=2, firms=200), consensus={"min_k": 30, "max_k": 30})
+    assert any(f"came back with {study.main.labels.nunique()}." in caution for caution in study.answer.cautions)
+
+
+def test_the_decomposition_and_the_table_of_firms_follow_from_the_seats():
+    market = tk.example_market(31, firms=200)
+    study, seats = study_of(market, report={"busy": 2}), market.joined()
+    parts = study.decompositions().query("sample == 'all' and unit == 'seat'").set_index("cluster")
+    held = study.main.seats["directorships"]
+    assert np.allclose(parts["difference"], held.groupby(study.main.labels).mean() - held.mean())
+    assert np.allclose(parts[["directors", "firms", "gap"]].sum(axis=1), parts["difference"])
+    firms, boards = study.firms().set_index("firm_id"), seats.groupby("firm_id")["directorships"]
+    assert firms["board_size"].to_dict() == boards.size().to_dict()
+    assert np.allclose(firms["busy_share"], boards.apply(lambda counts: (counts >= 2).mean()))
+    assert firms["mean_gap"] @ firms["board_size"] == pytest.approx(0, abs=1e-5)
+
+
+def test_a_study_takes_interactions_effects_and_a_ladder():
+    market = tk.example_market(31, firms=200)
+    regression = {"director": ["age * female"], "firm": ["gti"], "absorb": ["country:family_firm"]}
+    ladder = {"Age": {"terms": ["age"]}, "Within firms": {"terms": ["age", "partner"], "absorb": ["firm_id"]}}
+    main, errors = study_of(market, regression=regression, ladder=ladder).main, ["director_id", "firm_id"]
+    for fit, formula in (
+        (main.fit("partial"), "age * female"),
+        (main.fit("full"), "age * female + gti | country:family_firm"),
+        (main.ladder()["Within firms"], "age + partner | firm_id"),
+    ):
+        direct = tk.count_model(f"directorships ~ {formula}", market.joined(), cluster=errors).table
+        assert np.allclose(fit.table.loc[direct.index, ["coef", "se"]], direct[["coef", "se"]], rtol=1e-5)
 
 
 def test_the_headline_can_rest_on_another_table():
-    study = study_of(tk.example_market(31, firms=200), sample="independent", unit="director")
+    study = study_of(tk.example_market(31, firms=200), headline={"sample": "independent", "unit": "director"})
     seats = study.samples["independent"].seats
     by_director = seats.groupby("director_id")["directorships"].first().mean()
     weights = (1 / seats.groupby("director_id")["firm_id"].transform("size")).groupby(study.main.labels).sum()

@@ -29,4 +29,9 @@ def firm_table(all_seats: pd.DataFrame, main: Sample, network: Interlocks) -> pd
         centralities = network.centralities("firms", paths=False)
     measures = measures.join(centralities.rename_axis(keys))
     features = main.features.groupby(by_firm).first().reindex(measures.index)
-    return features.join(measures, lsuffix=" (feature)").reset_index()
+    repeats = [
+        name
+        for name in features
+        if name in measures and (features[name] == measures[name])[features[name].notna()].all()
+    ]
+    return features.drop(columns=repeats).join(measures, lsuffix=" (feature)").reset_index()

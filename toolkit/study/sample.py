@@ -12,6 +12,7 @@ from toolkit.regression.gaps.compare import Comparison, compare
 from toolkit.regression.gaps.decomposition import Decomposition, decompose
 from toolkit.regression.gaps.periods import PeriodGaps, gaps_by_period
 from toolkit.regression.gaps.placebo import Placebo, placebo
+from toolkit.regression.gaps.slopes import Slopes, slopes_by_cluster
 from toolkit.regression.model import CountFit, fit_model
 from toolkit.regression.specification import Specification
 from toolkit.study.clustered import Clustered
@@ -75,6 +76,11 @@ class Sample(Clustered):
         """Each cluster's difference from the market, split into its directors, its firms, and the gap that is left."""
         fits = (self.fit(model, unit) for model in MODELS)
         return self.once(("decomposition", unit), lambda: self.cache(decompose, *fits, self.labels, names=self._names))
+
+    def slopes(self, unit: Unit = "seat") -> Slopes:
+        """The slopes of the directors' traits in each cluster, under the full model, and a test that they are equal."""
+        arguments = self.fit("full", unit), self.labels
+        return self.once(("slopes", unit), lambda: self.cache(slopes_by_cluster, *arguments, names=self._names))
 
     def gaps_by_year(self, model: ModelName = "full", unit: Unit = "seat") -> PeriodGaps:
         """In a panel, each cluster's gap in each year."""

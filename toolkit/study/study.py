@@ -255,6 +255,8 @@ class Study(Result):
             if self.has_views(sample)
         ]
         if self.has_regression:
+            unit = self.settings.headline.unit
+            steps += [Step("Slopes by cluster", 0.3, partial(sample.slopes, unit)) for sample in self.samples.values()]
             steps += [Step("Interlocks", 0.3, partial(self.mixing, sample)) for sample in self.samples.values()]
             steps.append(Step("Interlocks", 0.3, self.firms))
         if self.has_robustness:
