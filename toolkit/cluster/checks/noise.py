@@ -21,7 +21,7 @@ from toolkit.cluster.plan import NULL_DRAWS, Plan, checked_plan
 from toolkit.cluster.registry import ALGORITHMS, CRITERIA
 from toolkit.cluster.validation.scores import mean_silhouettes
 from toolkit.core.display import counted, p_clause
-from toolkit.core.errors import InputError, check_choice, check_count
+from toolkit.core.errors import InputError, check_choice, check_count, listed
 from toolkit.core.findings import Claim, Finding
 from toolkit.core.parallel import run_tasks
 from toolkit.core.results import Result
@@ -68,7 +68,7 @@ class NoiseBands(Result):
     beats_noise : bool
         Whether p is 0.05 or less.
     finding : Finding
-        The verdict, with its figures.
+        The verdict. Its figure `above` lists the values of k at which the data rises above the band.
     table : DataFrame
         By k: the data's silhouette under k-means, and the ends of the cloud's band.
     curves : DataFrame
@@ -99,7 +99,8 @@ class NoiseBands(Result):
         p = (1 + int(np.sum(self._draws_scores >= heights.max()))) / (1 + drawn.shape[1])
         above = real[heights > self._reach]
         k = int((above if len(above) else real).idxmax())
-        figures = {"p": p, "k": k, "real": float(real[k]), "expected": float(drawn.loc[k].mean())}
+        figures: dict[str, Any] = {"p": p, "k": k, "real": float(real[k]), "expected": float(drawn.loc[k].mean())}
+        figures["above"] = above.index.tolist()
         return Finding(_CLUSTERS, "found" if len(above) else "not found", figures)
 
     @cached_property
@@ -123,8 +124,8 @@ class NoiseBands(Result):
         """What to read from a curve's band."""
         if (algorithm, index) != _JUDGE or not self.finding.testable:
             return f"The band, for comparison only, is what {_CLOUD} gives."
-        above = self.table.index[self.table["real"] > self.table["high"]]
-        where = f"rises above it at k = {', '.join(map(str, above))}" if len(above) else "does not rise above it"
+        above = self.finding.figures["above"]
+        where = f"rises above it at k = {listed(above, 10)}" if above else "does not rise above it"
         return (
             f"The band is what {_CLOUD} gives: at least 19 times in 20, its whole curve stays below the upper edge. "
             f"The data {where} ({p_clause(self.p)})."
