@@ -20,7 +20,13 @@ def labellings(seats: pd.DataFrame, rng: np.random.Generator) -> dict[str, Calla
     firms, years = firm.max() + 1, year.max() + 1
     pairs = seats.assign(firm=firm).pipe(lambda rows: rows.merge(rows, on=["director_id", "year"]))
     pairs = pairs.loc[pairs["firm_x"] != pairs["firm_y"], ["firm_x", "firm_y"]].to_numpy()
-    interlocks = pd.Series(np.bincount(pairs[:, 0], minlength=firms)).rank(pct=True).to_numpy()
+    in_all = np.bincount(pairs[:, 0], minlength=firms)[firm]
+    that_year = seats.join(tk.interlocks(seats, year="year").firms["degree"], on=["firm_id", "year"])["degree"]
+    entry = seats.groupby("firm_id")["year"].transform("min")
+
+    def following(measure: np.ndarray | pd.Series) -> Callable[[], np.ndarray]:
+        rank = pd.Series(measure).rank(pct=True).to_numpy()
+        return lambda: np.digitize(rank + rng.normal(0, 0.2, firms)[firm], [0.5, 0.8])
 
     def moving() -> np.ndarray:
         """A tenth of firms draw again each year, with chances that drift to the first cluster."""
@@ -40,7 +46,9 @@ def labellings(seats: pd.DataFrame, rng: np.random.Generator) -> dict[str, Calla
     return {
         "random clusters": lambda: rng.integers(CLUSTERS, size=firms)[firm],
         "one cluster of 85%": lambda: rng.choice(CLUSTERS, firms, p=[0.85, 0.05, 0.05, 0.05])[firm],
-        "clusters follow the interlocks": lambda: np.digitize(interlocks + rng.normal(0, 0.2, firms), [0.5, 0.8])[firm],
+        "clusters follow a firm's shared seats over all years": following(in_all),
+        "clusters follow its partners in that year": following(that_year),
+        "clusters follow its first year": following(entry),
         "firms move, shares drift": moving,
         "10% copy a partner": lambda: copying(0.1),
         "25% copy a partner": lambda: copying(0.25),

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from toolkit.boards.audit.remarks import uneven
+from toolkit.boards.draft.values import is_code
 from toolkit.boards.seats.identifiers import LEAST_MATCHED
 from toolkit.core.errors import InputError, listed
 from toolkit.io import cells
@@ -31,7 +32,7 @@ _FIRM_NAMES = (
     rf"({_FIRM})(name)?|conm|coname",
 )
 _UNNAMED, _WITH_GAPS = 4, 3  # added to a rank
-_FIRST_COLUMNS = 3  # later columns of plain numbers are taken for quantities
+_FIRST_COLUMNS = 3  # in later ones, small whole numbers are taken for quantities
 _MOST_BOARDS, _MOST_MEMBERS = 5, 100  # of the average person and the average firm, over all years
 
 
@@ -121,15 +122,22 @@ def _possible(table: Table, given: list[str | None]) -> Iterator[_Column]:
     wanted = {table.find(name) for name in given if name}
     for position, name in enumerate(table.cells.columns):
         text = table.text(name)
-        some = text.dropna().iloc[:1000]
-        if name not in wanted and not _named_like_one(name):
-            whole = position < _FIRST_COLUMNS or cells.is_code(some).any()
-            numbers = cells.is_number(some).mean() > 0.5 and not (whole and some.str.fullmatch("[0-9]+").all())
-            if some.empty or numbers or cells.is_date(some).mean() > 0.5:
-                continue
         codes, values = pd.factorize(text)
+        if name not in wanted and not _named_like_one(name):
+            some = pd.Series(values[:: 1 + len(values) // 1000])
+            if some.empty or cells.is_date(some).mean() > 0.5:
+                continue
+            if cells.is_number(some).mean() > 0.5:
+                whole = some.str.fullmatch("[0-9]+").all()
+                if not (whole and (position < _FIRST_COLUMNS or _are_serial_numbers(some))):
+                    continue
         if len(values) > 2 or name in wanted:
             yield _Column(name, codes, pd.Series(values))
+
+
+def _are_serial_numbers(distinct: pd.Series) -> bool:
+    numbers = distinct.astype(float)
+    return bool(cells.is_code(distinct).any() or (numbers.median() > 1000 and is_code(numbers)))
 
 
 def _named_like_one(name: str) -> bool:
@@ -166,9 +174,8 @@ def _match(board: _Column, of_seats: list[_Column], firms: Table, of_firms: list
         if shared >= least * min(len(link.values), len(key.values)) and (same_name or len(key.values) >= most / 2):
             # Row numbers match any small identifiers, so a name counts first.
             named = same_name or _named_like_one(key.name)
-            matches.append(
-                ((same_name and link is board, named, not key.counts_rows, shared, link is board), link, key)
-            )
+            merit = same_name and link is board, named, not key.counts_rows, shared, link is board
+            matches.append(((*merit, -key.rank(_FIRM_NAMES)), link, key))
     if matches:
         _, link, key = max(matches, key=lambda match: match[0])
         return link.name, key.name

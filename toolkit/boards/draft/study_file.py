@@ -8,6 +8,7 @@ from typing import Any
 
 from toolkit.boards.draft.columns import Survey
 from toolkit.boards.draft.identifiers import Identifiers, find_identifiers
+from toolkit.boards.draft.rows import board_rows, one_version
 from toolkit.boards.draft.samples import role_samples
 from toolkit.boards.draft.terms import MOST_LOST, choose_terms
 from toolkit.boards.draft.text import study_text
@@ -56,8 +57,13 @@ def draft_study(
             raise
         # The workbook's other sheets may be notes.
         ids = find_identifiers([max(places, key=lambda table: table.cells.size)], director_id, firm_id)
-    tables, timing = [ids.seats] if ids.firms is None else [ids.seats, ids.firms], find_timing(ids, year)
-    data = _data_table(ids, places, Path(folder), settings) | timing.settings
+    tables = [ids.seats] if ids.firms is None else [ids.seats, ids.firms]
+    data, timing = _data_table(ids, places, Path(folder), settings), find_timing(ids, year)
+    data |= timing.settings
+    if rule := board_rows(ids.seats):
+        data["seat_rows"] = rule
+    if ids.firms is not None and (rule := one_version(ids.firms, [str(ids.key), *timing.firms_year])):
+        data["firm_rows"] = rule
     if flags := [name for table in tables for name in table.cells if _is_yes_or_empty(table, name)]:
         data["blank_is_no"] = list(dict.fromkeys(flags))
     survey, question = _surveyed(data, tables, timing)

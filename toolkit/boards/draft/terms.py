@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 
 from toolkit.boards.audit.remarks import FEW_SEATS, RARE_SHARE, uneven
@@ -19,7 +20,9 @@ LEAST_FEATURES = 3
 # The share of seats that missing values may cost; and may cost for the sake of the first few features.
 MOST_LOST, MOST_LOST_IN_NEED = 0.05, 0.3
 _SEATS_A_CATEGORY, _FIRMS_A_CATEGORY = 20, 10  # on average
-_REPEATS, _SCALES = 0.9, 0.6  # correlations: of a column that says the same as another, and of one that grows with size
+_REPEATS = 0.9  # the correlation of a column that says the same as another
+_GIANTS = 4  # the skewness at which a director's trait is tamed; it is only a regressor
+_INDUSTRY = re.compile("industr|sector|sic|naics", re.IGNORECASE)
 
 
 @dataclass
@@ -66,7 +69,7 @@ class _Chooser:
     def __init__(self, survey: Survey) -> None:
         self.terms, self.frame, self.boards = Terms(), survey.seats.frame, survey.boards
         self.firms = len(pd.unique(survey.seats.firms))
-        self.complete = pd.Series(True, index=self.frame.index).to_numpy()
+        self.complete = np.ones(len(self.frame), dtype=bool)
         self.firm_values: dict[str, pd.Series] = {}  # by term, for each board
         self.categories: list[str] = []  # of directors
         self.size: str | None = None  # the first amount that needed a logarithm
@@ -100,7 +103,7 @@ class _Chooser:
         if len(self.terms.director) == MOST_TRAITS:
             return self._leave(name, "there are enough director terms")
         if column.kind == "numeric":
-            form = tamed(Column(name), self.frame[[name]]) or Column(name)
+            form = (tamed(Column(name), self.frame[[name]]) if abs(values.skew()) > _GIANTS else None) or Column(name)
         elif len(counts) > 2 and (holds_numbers(values) or len(counts) > len(values) / _SEATS_A_CATEGORY):
             return self._leave(name, self._too_fine(name))
         elif counts.sum() - counts.max() < FEW_SEATS:
@@ -118,14 +121,14 @@ class _Chooser:
         return True
 
     def take_category(self, names: list[str]) -> None:
-        """One category of firm becomes a control: the one that best accounts for the features, often the industry."""
+        """One category of firm becomes a control: an industry, or else what best accounts for the features."""
         features, taken = pd.DataFrame(self.firm_values), None
 
         def unexplained(name: str) -> float:
             within = features - features.groupby(self.boards[name], observed=True).transform("mean")
             return float((within.var() / features.var()).mean() / max(self.firms - self.boards[name].nunique(), 0.5))
 
-        for name in sorted(names, key=unexplained):
+        for name in sorted(names, key=lambda name: (not _INDUSTRY.search(name), unexplained(name))):
             if self.boards[name].nunique() > max(self.firms / _FIRMS_A_CATEGORY, 2):
                 self._leave(name, self._too_fine(name))
             elif taken:
@@ -147,12 +150,11 @@ class _Chooser:
         """An amount that grows in step with the firm's size becomes a ratio to it, or size would count many times."""
         if self.size is None:
             return Column(name)
-        size, ratio = self.boards[self.size], Call("/", (Column(name), Column(self.size)))
-        amount = self.boards[name].abs().where(lambda values: values > 0)
-        in_step = follows(amount, size, _SCALES) and not follows(amount / size, size, _SCALES / 2)
-        return (
-            ratio if in_step and (amount / size).quantile(0.75) > 1.1 * (amount / size).quantile(0.25) else Column(name)
-        )
+        amount = np.log(self.boards[name].abs().where(lambda values: values > 0))
+        ratio = amount - np.log(self.boards[self.size])
+        in_step = ratio.var() < amount.var() / 2
+        nearly_fixed = ratio.quantile(0.75) - ratio.quantile(0.25) < 0.1  # then it is the size itself, in other units
+        return Call("/", (Column(name), Column(self.size))) if in_step and not nearly_fixed else Column(name)
 
     def _affordable(self, name: str, in_need: bool) -> bool:
         known = self.frame[name].notna().to_numpy()

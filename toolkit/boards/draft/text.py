@@ -17,6 +17,8 @@ _REMARKS = {
     "unknown_dates": 'A few appointments lack a date. "extend" would count them.',
     "years": "The first and last. For one year alone, write year in its place.",
     "year": "Unless you chose it, the latest that covers most firms.",
+    "seat_rows": "Guessed: the other rows are roles off the board.",
+    "firm_rows": "Guessed: the other rows are second versions of these.",
     "blank_is_no": "Guessed: these are yes or empty.",
 }
 

@@ -64,10 +64,10 @@ def tamed(quantity: Node, table: pd.DataFrame) -> Node | None:
     for form in _forms(quantity, computed(quantity, table)):
         known = computed(form, table).dropna()
         # A normal sample's largest z-score is about sqrt(2 ln n).
-        farthest = min(5, 1 + np.sqrt(2 * np.log(len(known))))
-        if known.nunique() > 1 and not abs(known.skew()) > SKEWED:
-            if (known - known.mean()).abs().max() <= farthest * known.std():
-                return form
+        farthest = min(5, 1 + np.sqrt(2 * np.log(max(len(known), 1))))
+        even = known.nunique() > 1 and not abs(known.skew()) > SKEWED
+        if even and (known - known.mean()).abs().max() <= farthest * known.std():
+            return form
     return None
 
 
@@ -76,13 +76,11 @@ def computed(form: Node, table: pd.DataFrame) -> pd.Series:
 
 
 def _forms(quantity: Node, values: pd.Series) -> Iterator[Node]:
-    transform = evening_transform(values) or (
-        "log" if values.max() > 1000 * values.min() > 0 and values.skew() > 1 else None
-    )
-    # The unit of a ratio is not its own, so adding 1 or taking a root would mean nothing.
-    evened = (
-        Call(transform, (quantity,)) if transform == "log" or (transform and isinstance(quantity, Column)) else quantity
-    )
+    spans_magnitudes = values.max() > 100 * values.min() > 0 and values.skew() > 1
+    transform = "log" if spans_magnitudes else evening_transform(values)
+    # Adding 1 to a ratio, or taking its root, would mean nothing.
+    suits = transform == "log" or isinstance(quantity, Column)
+    evened = Call(transform, (quantity,)) if transform and suits else quantity
     yield evened
     for share in (0.01, 0.05):
         yield Call("winsor", (evened, Constant(share)))

@@ -25,6 +25,7 @@ _MOST_IN_DOUBT = 0.05  # of appointments, for the draft to leave them out unaske
 class Timing:
     settings: dict[str, Any] = field(default_factory=dict)
     assumed: dict[str, Any] = field(default_factory=dict)  # only to read the tables with; the user must settle them
+    firms_year: list[str] = field(default_factory=list)  # the firms table's column, if it has one
     doubt: str = ""
 
 
@@ -39,6 +40,7 @@ def find_timing(ids: Identifiers, asked: str | None) -> Timing:
     if firms is not None and ids.key:
         of_firms = (named and firms.find(named)) or _year_column(firms, [ids.key], 1)[0]
         if of_firms:
+            timing.firms_year = [of_firms]
             held.append(firms.cells[ids.key].groupby(years_of(firms, of_firms)).nunique())
     of_seats, perhaps = _year_column(seats, [ids.firm, ids.director], _LEAST_BOARD)
     of_seats = (named and seats.find(named)) or of_seats

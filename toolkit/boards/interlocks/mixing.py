@@ -1,8 +1,11 @@
 """Whether directors keep to one kind of firm.
 
 Take every pair of seats that one person holds in a year. The statistic is the share of pairs that lie in one cluster.
-Its null keeps the network, and shuffles the clusters among firms with a similar number of such pairs. In a panel a firm
-takes another's whole history of clusters, from among the firms with the same first and last year.
+Its null keeps the network, and shuffles the clusters among firms with similar numbers of partners and of pairs.
+
+In a panel, those shuffles give the expected share but not its spread, since a firm keeps its cluster and its partners
+for years. So a firm takes another's whole history, from among those with the same first and last year. Each such
+draw is then shifted by the data's expected share less its own. With one year, that is the plain shuffle.
 """
 
 from dataclasses import dataclass
@@ -104,24 +107,61 @@ def mixing_test(seats: pd.DataFrame, names: pd.Index, draws: int, seed: int) -> 
         return _untestable("it takes at least two clusters")
     board = seats.groupby(["year", "firm"]).ngroup().to_numpy()
     boards = seats.iloc[np.unique(board, return_index=True)[1]]
-    firm, year, cluster = (boards[name].to_numpy() for name in ("firm", "year", "cluster"))
+    firm, year = (pd.factorize(boards[name], sort=True)[0] for name in ("firm", "year"))
+    cluster = boards["cluster"].to_numpy()
     if (cluster[board] != seats["cluster"].to_numpy()).any():
         return _untestable("seats on one board lie in different clusters, so these are not clusters of firms")
     shared = _shared_seats(board, seats["holder"].to_numpy())
-    interlocks = np.bincount(firm, shared.sum(axis=0) + shared.sum(axis=1))
-    if np.count_nonzero(interlocks) < LEAST_FIRMS:
+    if len(np.unique(firm[np.r_[shared.row, shared.col]])) < LEAST_FIRMS:
         return _untestable(f"fewer than {LEAST_FIRMS} firms share a director")
+    return _concluded(_shuffled(shared, firm, year, cluster, len(names), draws, seed), names)
 
-    history = pd.DataFrame(sparse.coo_array((cluster + 1.0, (firm, year))).toarray()).where(lambda cell: cell > 0) - 1
-    groups = _similar_firms(history.notna().to_numpy(), interlocks)
+
+def _shuffled(
+    shared: sparse.coo_array, firm: np.ndarray, year: np.ndarray, cluster: np.ndarray, k: int, draws: int, seed: int
+) -> np.ndarray:
+    """The data's cells in the first row, and each shuffle's below. The three arrays have an entry for each board."""
+    history = np.full((firm.max() + 1, year.max() + 1), -1)
+    history[firm, year] = cluster
+    present = history >= 0
+    span = present.argmax(axis=1) * present.shape[1] + present[:, ::-1].argmax(axis=1)
     # A donor that misses a year inside its span lends its cluster of the year before.
-    clusters = history.ffill(axis=1).fillna(0).to_numpy(np.intp)
+    history = np.take_along_axis(history, np.maximum.accumulate(present * np.arange(present.shape[1]), axis=1), axis=1)
+    ends = np.r_[shared.row, shared.col]
+    partners, pairs = (np.bincount(ends, weights, len(firm)) for weights in (None, np.tile(shared.data, 2)))
+    groups = _similar(_similar(span, np.bincount(firm, partners)), np.bincount(firm, pairs))
+    tally = _Tally(shared, _similar(_similar(year, partners), pairs), k)
     rng, in_order, donor = stream(seed, "mixing"), np.argsort(groups, kind="stable"), np.empty(len(groups), np.intp)
-    counts = [_cell_counts(shared, cluster, len(names))]
+    counts, expected = [tally.observed(cluster)], tally.expected(cluster)
     for _ in range(draws):
         donor[in_order] = np.argsort(groups + rng.random(len(groups)) / 2)
-        counts.append(_cell_counts(shared, clusters[donor[firm], year], len(names)))
-    return _concluded(np.array(counts), names)
+        drawn = history[donor[firm], year]
+        counts.append(tally.observed(drawn) + (expected - tally.expected(drawn) if present.shape[1] > 1 else 0))
+    return np.array(counts).round(6)
+
+
+class _Tally:
+    """Pairs of seats for each pair of clusters, in the order of the upper triangle."""
+
+    def __init__(self, shared: sparse.coo_array, strata: np.ndarray, k: int) -> None:
+        self.shared, self.strata, self.k, self.sizes = shared, strata, k, np.bincount(strata)
+        first, second = strata[shared.row], strata[shared.col]
+        ways = self.sizes[first] * (self.sizes[second] - (first == second))  # to draw a pair's two firms
+        self.weights = sparse.csr_array((shared.data / ways, (first, second)), shape=(len(self.sizes),) * 2)
+        self.within = self.weights.diagonal()
+
+    def observed(self, cluster: np.ndarray) -> np.ndarray:
+        cells = (cluster * self.k)[self.shared.row] + cluster[self.shared.col]
+        return self._folded(np.bincount(cells, self.shared.data, self.k**2).reshape(self.k, self.k))
+
+    def expected(self, cluster: np.ndarray) -> np.ndarray:
+        """The exact mean over all shuffles within the strata."""
+        firms = np.bincount(self.strata * self.k + cluster, minlength=len(self.sizes) * self.k).reshape(-1, self.k)
+        pairs = np.einsum("si,sj->ij", firms, self.weights @ firms)
+        return self._folded(pairs - np.diag(np.einsum("s,si->i", self.within, firms)))
+
+    def _folded(self, counts: np.ndarray) -> np.ndarray:
+        return (counts + np.tril(counts, -1).T)[np.tri(self.k, dtype=bool).T]
 
 
 def _shared_seats(board: np.ndarray, holder: np.ndarray) -> sparse.coo_array:
@@ -131,13 +171,11 @@ def _shared_seats(board: np.ndarray, holder: np.ndarray) -> sparse.coo_array:
     return sparse.coo_array(sparse.triu(incidence @ incidence.T, 1))
 
 
-def _similar_firms(present: np.ndarray, interlocks: np.ndarray) -> np.ndarray:
-    """Each firm's group. Those of one span of years are cut by their interlocks, as finely as `LEAST_FIRMS` allows."""
-    span = present.argmax(axis=1) * present.shape[1] + present[:, ::-1].argmax(axis=1)
-    span[interlocks == 0] = -1
-    groups, made = np.empty(len(span), np.intp), 0
-    for each in np.unique(span):
-        members = np.flatnonzero(span == each)
+def _similar(kind: np.ndarray, interlocks: np.ndarray) -> np.ndarray:
+    """Each firm's group. Those of one kind are cut by their interlocks, as finely as `LEAST_FIRMS` allows."""
+    kind = np.where(interlocks == 0, -1 - kind, kind)  # firms with none stay apart
+    groups, made = np.empty(len(kind), np.intp), 0
+    for _, members in sorted(pd.Series(kind).groupby(kind).indices.items()):
         _, level, sizes = np.unique(interlocks[members], return_inverse=True, return_counts=True)
         group_of_level, held, left = np.empty(len(sizes), np.intp), 0, len(members)
         # From the top, where firms are few and unlike, so that the remainder joins the many alike at the bottom.
@@ -150,25 +188,18 @@ def _similar_firms(present: np.ndarray, interlocks: np.ndarray) -> np.ndarray:
     return groups
 
 
-def _cell_counts(shared: sparse.coo_array, cluster: np.ndarray, k: int) -> np.ndarray:
-    """Pairs of seats for each pair of clusters, in the order of the upper triangle."""
-    counts = np.bincount((cluster * k)[shared.row] + cluster[shared.col], shared.data, k * k).reshape(k, k)
-    return (counts + np.tril(counts, -1).T)[np.tri(k, dtype=bool).T]
-
-
 def _concluded(counts: np.ndarray, names: pd.Index) -> Mixing:
-    """`counts` has the data's cells in its first row, and each shuffle's below."""
     first, second = np.triu_indices(len(names))
     pairs = int(counts[0].sum())
     shares = counts[:, first == second].sum(axis=1) / pairs
     if np.mean(shares == shares.max()) > LEVEL:
         return _untestable("too few interlocked firms lie outside the largest cluster for any result to stand out")
     # A cell is judged against the most extreme cell of each shuffle (Westfall and Young 1993). Roots even out the skew.
-    roots = np.sqrt(counts + 3 / 8)
+    roots = np.sqrt(np.maximum(counts, 0) + 3 / 8)
     varies = np.ptp(counts, axis=0) > 0
     extreme = np.abs(roots - roots.mean(axis=0)) / np.where(varies, roots.std(axis=0), np.inf)
     beyond = len(counts) - np.searchsorted(np.sort(extreme.max(axis=1)), extreme[0])
-    expected = counts[1:].mean(axis=0)
+    expected = np.maximum(counts[1:].mean(axis=0), 0)
     columns = {
         "observed": counts[0].astype(np.int64),
         "expected": expected,
