@@ -42,13 +42,14 @@ def mixing_heatmap(ratios: pd.DataFrame, marked: np.ndarray, names: Mapping[Any,
     shade = np.ma.masked_invalid(np.where(np.tri(k), np.log2(np.clip(ratios.to_numpy(), 1 / 3, 3)), np.nan))
     edges = np.arange(k + 1) - 0.5
     mesh = ax.pcolormesh(edges, edges, shade, cmap=DIVERGING, vmin=-2, vmax=2, edgecolors="white", linewidth=0.5)
-    for row, column in zip(*np.tril_indices(k), strict=True) if k <= _MOST_LABELLED else ():
+    for row, column in np.argwhere(np.tri(k)).tolist() if k <= _MOST_LABELLED else ():
         ratio = ratios.iat[row, column]
         text = "–" if np.isnan(ratio) else f"{ratio:.{0 if ratio >= 9.95 else 2 if k <= 6 else 1}f}"
         colour = "white" if abs(shade.filled(0)[row, column]) > 1.1 else INK
         ax.text(column, row, f"{text}*" if marked[row, column] else text, ha="center", va="center", color=colour)
     if k > _MOST_LABELLED:
-        ax.scatter(*np.nonzero(np.tril(marked))[::-1], s=12, marker="*", color=INK, linewidths=0)
+        down, across = np.nonzero(np.tril(marked))
+        ax.scatter(across, down, s=12, marker="*", color=INK, linewidths=0)
         bar = ax.figure.colorbar(mesh, ax=ax, fraction=0.04, pad=0.02)
         bar.set_ticks([-1, 0, 1], labels=["0.5", "1", "2"])
     step = -(-k * max(map(text_width, numbers)) // _MOST_TICKS)
