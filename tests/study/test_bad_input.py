@@ -47,7 +47,7 @@ def test_a_bad_setting_is_named(own_copy, edit, refusal, tables, words):
     [
         ("seats.csv", lambda t: t.assign(age=t["age"].mask(t.index == 3, "fifty")), ["'age'", "fifty", "row 5"]),
         ("seats.csv", lambda t: pd.concat([t.iloc[:1], t]), ["2 and 3"]),
-        ("firms.csv", lambda t: t.iloc[1:], ["seats.csv"]),
+        ("firms.csv", lambda t: t.assign(firm_id="X" + t["firm_id"]), ["seats.csv"]),
         ("firms.csv", lambda t: t.drop(columns="gti"), ["'gti'"]),
     ],
 )

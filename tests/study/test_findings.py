@@ -33,7 +33,8 @@ def test_the_planted_type_is_the_one_finding_and_every_check_names_its_sample():
 
 
 def test_a_market_of_pure_noise_gives_a_bound_and_no_clusters():
-    study = study_of(tk.example_market(31, types=1, firms=300))
+    numeric = {"features": ["gti", "firm_age", "log(market_value)"], "max_k": 6, "restarts": 10}
+    study = study_of(tk.example_market(31, types=1, firms=300), clustering=numeric)
     finding = study.main.comparison().finding
     assert finding.outcome == "not found"
     assert finding.figures["bound"] >= study.table[["low", "high"]].abs().max().max()
@@ -42,7 +43,8 @@ def test_a_market_of_pure_noise_gives_a_bound_and_no_clusters():
 
 
 def test_clusters_that_copy_rare_columns_are_named_and_balanced_scaling_gives_a_tested_answer(tmp_path):
-    study = tk.open_study(write_structureless(tmp_path), quick=True)
+    study = tk.open_study(write_structureless(tmp_path, seed=1), quick=True)
+    assert not study.table["testable"].any() and "not testable" in study.answer.headline
     assert "cross-tab" in study.answer.points[0]
     assert study.balanced.comparison().finding.testable
     assert str(study.balanced.comparison().finding) in study.answer.points[1]

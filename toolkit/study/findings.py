@@ -85,13 +85,13 @@ def verdict(sample: Sample) -> str:
 
 def _points(sample: Sample, evidence: Evidence) -> Iterator[str]:
     headline = sample.settings.headline
-    tested = sample.comparison(headline.model, headline.unit).finding.testable
+    untestable = sample.comparison(headline.model, headline.unit).untestable
     copied = cross_tab(
         sample.features, sample.labels, phrase=sample.settings.wording.phrase, row=sample.dataset.nouns.row
     )
     if copied.found:
         yield str(copied)
-    if (balanced := evidence.balanced) and (copied.found or not tested):
+    if (balanced := evidence.balanced) and (copied.found or untestable):
         yield _beside(sample, balanced)
     for model in MODELS:
         if model != headline.model:
@@ -117,7 +117,10 @@ def _cautions(sample: Sample, evidence: Evidence) -> Iterator[str]:
     if reached < min(asked):
         yield f"The study asks for at least {min(asked)} clusters, and the consensus came back with {reached}."
     if evidence.noise:
-        yield str(sample.noise.finding)
+        finding = sample.noise.finding
+        yield str(finding)
+        if finding.found and reached <= max(sample.noise.effort.k) and reached not in finding.figures["above"]:
+            yield f"That shows at k = {listed(finding.figures['above'], 9)}, and not at the {reached} clusters used here."
 
 
 def _grounds_for_trust(sample: Sample, evidence: Evidence) -> Iterator[str]:

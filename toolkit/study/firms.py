@@ -34,4 +34,5 @@ def firm_table(all_seats: pd.DataFrame, main: Sample, network: Interlocks) -> pd
         for name in features
         if name in measures and (features[name] == measures[name])[features[name].notna()].all()
     ]
-    return features.drop(columns=repeats).join(measures, lsuffix=" (feature)").reset_index()
+    features = features.drop(columns=repeats).rename(columns={name: f"{name} (feature)" for name in measures})
+    return features.join(measures).reset_index()
