@@ -75,6 +75,7 @@ def test_a_term_knows_its_name_and_columns():
     term = parse_term("LN(net_income/(A+`roa (%)`))", TABLE.columns)
     assert (term.name, term.columns) == ("log(Net Income / (a + `ROA (%)`))", ("Net Income", "a", "ROA (%)"))
     assert parse_term("C(B)", TABLE.columns).name == "category(b)"
+    assert list(map(str, values("category(sic // 1000)").cat.categories)) == ["0", "6"]
 
 
 @pytest.mark.parametrize(

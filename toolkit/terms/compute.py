@@ -101,7 +101,10 @@ class Calculator:
             case Call("I", (operand,)):
                 return self.values(operand)
             case Call(function, (operand,)) if function == CATEGORY:
-                return self.values(operand).astype("category")
+                values = self.values(operand)
+                if not isinstance(operand, Column) and values.dtype == float and all_whole(values.dropna()):
+                    values = values.astype("Int64")  # so that a category is called 60, not 60.0
+                return values.astype("category")
             case Call("missing", (operand,)):
                 return self.values(operand).isna().to_numpy(float)
             case Call("contains", (operand, *parts)):
@@ -206,6 +209,10 @@ def _positions(values: pd.Series, order: pd.Index) -> np.ndarray:
         stranger = values[outside].iloc[0]
         raise InputError(f"{stranger!r} is not one of the ordered categories. {suggestion(stranger, order)}")
     return positions
+
+
+def all_whole(values: pd.Series) -> bool:
+    return bool(((values == values.round()) & (values.abs() < 2**53)).all())
 
 
 def _keys(values: pd.Series) -> np.ndarray:

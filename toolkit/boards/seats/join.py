@@ -21,6 +21,7 @@ from toolkit.io.limits import check_size
 from toolkit.io.names import find_column
 from toolkit.io.spelling import setting
 from toolkit.io.table import Table
+from toolkit.terms.compute import all_whole
 
 MATCHED = "At firms in the firms table"
 TENURE = "tenure"
@@ -278,8 +279,7 @@ def _unmatched(seats: Listing, which: np.ndarray, firms: Table, source: DataSett
 
 
 def _whole_if_possible(values: pd.Series) -> pd.Series:
-    whole = values.dtype == float and bool(((values == values.round()) & (values.abs() < 2**53)).all())
-    return values.astype(np.int64) if whole else values
+    return values.astype(np.int64) if values.dtype == float and all_whole(values) else values
 
 
 def _place(table: Table, rows: pd.Index) -> str:
