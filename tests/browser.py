@@ -7,6 +7,7 @@ from itertools import product
 from random import Random
 
 import pytest
+from firefox import firefox_page
 
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 _PROSE = """() => {
@@ -42,6 +43,16 @@ def browser(program):
         chromium = playwright.chromium.launch(executable_path=path, args=_QUIET)
         yield chromium
         chromium.close()
+
+
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def either_page(request, program, tmp_path_factory):
+    """A page in each browser in turn, since the controls rest on recent CSS. Use what `FirefoxPage` offers."""
+    if request.param == "chromium":
+        yield request.getfixturevalue("browser").new_context(offline=True).new_page()
+    else:
+        with firefox_page(program("firefox-esr", "firefox"), tmp_path_factory.mktemp("profile")) as page:
+            yield page
 
 
 @pytest.fixture

@@ -41,13 +41,6 @@ def gaps(rows):
     return gap, gap - error, gap + error, gap.abs() > error
 
 
-def yearly():
-    gap, low, high, found = (frame.melt(ignore_index=False)["value"].to_numpy() for frame in gaps(range(20)))
-    years, clusters = np.tile(range(2000, 2020), 10), np.repeat(CLUSTERS, 20)
-    columns = {"year": years, "cluster": clusters, "gap": gap, "low": low, "high": high, "p_adjusted": 1.0 - found}
-    return pd.DataFrame(columns)
-
-
 FIGURES = {
     "profiles": lambda data, tree: tk.profiles(data, tree.labels[10]).plot(),
     "few-profiles": lambda data, tree: tk.profiles(data.iloc[:, :5], tree.labels[3]).plot(),
@@ -69,7 +62,6 @@ FIGURES = {
     "stability": lambda data, tree: checks.stability_plot(gaps(range(20))[0].abs(), 0.75),
     "robustness": lambda data, tree: checks.robustness_plot(*gaps(MIXED[:15])),
     "shares": lambda data, tree: panel.shares_plot(gaps(range(2000, 2020))[0].abs() / 2, TITLES),
-    "yearly-gaps": lambda data, tree: panel.yearly_gaps_plot(yearly(), TITLES),
     "moves": lambda data, tree: panel.moves_plot(gaps(CLUSTERS)[0] ** 4, TITLES),
     "market": lambda data, tree: tk.example_market().plot(),
 }
@@ -106,7 +98,7 @@ def test_a_cluster_keeps_its_colour_when_others_are_absent():
 
 
 def test_chinese_is_set_in_a_pdf_with_any_font_that_holds_it(program, tmp_path):
-    if not _fonts_holding(frozenset("董事會")):
+    if _fonts_holding(frozenset("董事會"))[1]:
         pytest.skip("no installed font holds Chinese")
     ax = styled(lambda: axes(None, "Boards").set_title("董事會").axes)()
     with warnings.catch_warnings(action="error"):

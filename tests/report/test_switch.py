@@ -101,3 +101,20 @@ def test_the_explorer_follows_each_flip(open_page, tmp_path):
     for name, distance in {"Jaccard": jaccard, "Dice": dice, "Rogers": rogerstanimoto, "Yule": yule}.items():
         assert values[name] == pytest.approx(1 - distance(*rows), abs=5e-4)
     assert "a = 2" in page.locator(".panel:visible").first.inner_text()
+
+
+def test_switches_work_in_each_browser(either_page, tmp_path):
+    inner = tk.switch(lambda unit, k: f"{unit} {k}", unit=["seat", "director"], k=[2, 3])
+    outer = tk.switch(lambda depth: inner if depth == "nested" else "flat", depth=["flat", "nested"])
+    (tmp_path / "page.html").write_text(render_page("Switches", [outer, inner]), encoding="utf-8")
+    either_page.goto((tmp_path / "page.html").as_uri())
+    click = """name => {
+        [...document.querySelectorAll("label")].find(label => label.textContent == name).click();
+        return [...document.querySelectorAll(".panel > p")].filter(p => p.checkVisibility()).map(p => p.textContent);
+    }"""
+    assert [either_page.evaluate(click, name) for name in ("Flat", "Nested", "Director", "3")] == [
+        ["flat", "seat 2"],
+        ["seat 2", "seat 2"],
+        ["director 2", "seat 2"],
+        ["director 3", "seat 2"],
+    ]

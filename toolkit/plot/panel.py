@@ -1,28 +1,19 @@
-"""Clusters over the years: their shares, their gaps, and firms' moves between them."""
+"""Clusters over the years: their shares, and firms' moves between them."""
 
 from collections.abc import Mapping
-from math import ceil
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from toolkit.plot.checks import outcome_marks
-from toolkit.plot.palette import cluster_colour
 from toolkit.plot.style import (
     INK,
-    MUTED,
     axes,
     cluster_key,
     cluster_style,
     key_height,
-    legend_below,
-    new_figure,
     styled,
-    wrapped,
 )
 
 
@@ -35,33 +26,11 @@ def shares_plot(shares: pd.DataFrame, titles: Mapping[int, str], ax: Axes | None
     ax.set(ylabel="Share of firms", ylim=(0, None))
     ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     ax.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-    _years(ax, 8)
+    ax.xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
+    ax.xaxis.set_major_formatter("{x:.0f}")
     ax.grid(axis="y")
     cluster_key(ax, titles)
     return ax
-
-
-@styled
-def yearly_gaps_plot(gaps: pd.DataFrame, titles: Mapping[int, str]) -> Figure:
-    """`gaps` has the columns year, cluster, gap, and low, high and p_adjusted, which are missing with no test."""
-    down = ceil(len(titles) / 2)
-    figure = new_figure("Actual minus predicted seats in each cluster, year by year", height=0.7 + 1.5 * down)
-    for position, (cluster, title) in enumerate(titles.items()):
-        first = figure.axes[0] if position else None
-        ax = figure.add_subplot(down, 2, position + 1, sharex=first)
-        own, colour = gaps[gaps["cluster"] == cluster], cluster_colour(cluster)
-        ax.axhline(0, color=MUTED, linewidth=0.8)
-        ax.vlines(own["year"], own["low"], own["high"], color=colour, linewidth=1.2)
-        found = own["p_adjusted"] < 0.05
-        outcomes = np.where(own["low"].isna(), 2, np.where(found, 0, 1))
-        for outcome, mark in enumerate(outcome_marks(colour)):
-            ax.plot(own["year"][outcomes == outcome], own["gap"][outcomes == outcome], **mark)
-        ax.set_title(wrapped(title, 26, 2), size=9, weight="normal")
-        ax.yaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
-        _years(ax, 4)
-    figure.supylabel("Actual minus predicted", size=9)
-    legend_below(ax, [Line2D([], [], **mark) for mark in outcome_marks(INK)])
-    return figure
 
 
 @styled
@@ -82,8 +51,3 @@ def moves_plot(moves: pd.DataFrame, titles: Mapping[int, str], ax: Axes | None =
     ax.spines[:].set_visible(False)
     cluster_key(ax, titles)
     return ax
-
-
-def _years(ax: Axes, most: int) -> None:
-    ax.xaxis.set_major_locator(MaxNLocator(most, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
-    ax.xaxis.set_major_formatter("{x:.0f}")

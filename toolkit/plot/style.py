@@ -11,7 +11,7 @@ import matplotlib.pyplot as plt
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
+from matplotlib.font_manager import FontProperties, findfont, findSystemFonts, fontManager, get_font
 from matplotlib.ft2font import FT2Font
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
@@ -159,13 +159,17 @@ def legend_below(ax: Axes, handles: Sequence[Artist] | None = None, **options: A
         ax.legend(loc="upper center", bbox_to_anchor=(0.5, 0), bbox_transform=under_label, **options)
 
 
-def add_fonts(figure: Figure) -> None:
-    """Give the figure's text whichever installed fonts hold the characters that its own lacks, such as Chinese."""
+def add_fonts(figure: Figure) -> frozenset[str]:
+    """Give the figure's text whichever installed fonts hold the characters that its own lacks, such as Chinese.
+
+    Returns the characters that no font holds.
+    """
     texts = figure.findobj(Text)
-    foreign = {character for text in texts for character in text.get_text() if not character.isascii()}
-    if foreign and (fonts := _fonts_holding(frozenset(foreign))):
-        for text in texts:
-            text.set_fontfamily(list(dict.fromkeys([*text.get_fontfamily(), *fonts])))
+    foreign = frozenset(character for text in texts for character in text.get_text() if not character.isascii())
+    fonts, lacking = _fonts_holding(foreign) if foreign else ([], foreign)
+    for text in texts if fonts else []:
+        text.set_fontfamily(list(dict.fromkeys([*text.get_fontfamily(), *fonts])))
+    return lacking
 
 
 def pdf_font_type(figure: Figure) -> int:
@@ -180,12 +184,16 @@ def _is_truetype(font: FT2Font) -> bool:
 
 
 @cache
-def _fonts_holding(characters: frozenset[str]) -> list[str]:
+def _fonts_holding(characters: frozenset[str]) -> tuple[list[str], frozenset[str]]:
     def held(font: FT2Font) -> set[str]:
         return {character for character in characters if font.get_char_index(ord(character))}
 
     if not (lacking := characters - held(get_font(findfont(_FONT)))):
-        return []
+        return [], lacking
+    # Matplotlib lists the fonts once, and misses any that were installed since.
+    for path in set(findSystemFonts()) - {entry.fname for entry in fontManager.ttflist}:
+        with suppress(OSError, RuntimeError, NotImplementedError):  # not a font that it can use
+            fontManager.addfont(path)
     holdings, truetype = {}, {}
     for entry in sorted(fontManager.ttflist, key=lambda entry: ("Sans" not in entry.name, entry.name)):
         # The last resort has a placeholder for every character.
@@ -197,4 +205,4 @@ def _fonts_holding(characters: frozenset[str]) -> list[str]:
     while lacking & holdings[best := max(holdings, key=lambda name: (len(lacking & holdings[name]), truetype[name]))]:
         fonts.append(best)
         lacking -= holdings[best]
-    return fonts
+    return fonts, lacking

@@ -1,101 +1,120 @@
 """The tables of a paper, in their order."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import pandas as pd
 
-from toolkit.core.display import number, short_number
+from toolkit.cluster.plan import algorithm_of, index_of, input_name
+from toolkit.core.display import number
 from toolkit.report.paper import PaperTable
-from toolkit.report.sections.descriptives import BUSY, chosen_k, correlations, descriptives, seat_distribution
-from toolkit.report.sections.estimates import STARS, placebo_rates, side_by_side, side_by_side_numbers
-from toolkit.report.sections.methods import data_summary
+from toolkit.report.sections import data, gaps
+from toolkit.report.sections.estimates import journal_table, with_notes
 from toolkit.study.models import COUNTING, UNITS
-from toolkit.study.robustness import STARTS
 from toolkit.study.sample import Sample
 from toolkit.study.study import Study
 
-DESCRIPTIVES = "A director's value is the mean over their seats. The mean of a yes-or-no variable is its share."
-SEATS = (
-    f"The share of directors who hold each number of seats; the busy hold {BUSY} or more. A director belongs to "
-    "clusters in proportion to their seats."
-)
-ERRORS = (
-    "Standard errors, in brackets, are clustered by director and by firm; a term that rests on too few firms has none. "
-    + STARS
-)
-PLACEBOS = (
-    "How often each test rejects at 5% in data shuffled to hold no gap. The gap test should be near 5; "
-    "“any adjusted p” is how often a whole table would show a finding."
-)
-ROBUSTNESS = (
-    "Adjusted Rand is the agreement with the main partition; in the “one partition” rows, with that sample's own. "
-    "Clusters are matched to the main study's, and a dash means that one has no match. * adjusted p < 0.05; "
-    f"n.t. not testable. Rows that cluster other data or by another measure use at most {STARTS} starts."
-)
+
+def paper_tables(study: Study, statistics: pd.DataFrame) -> Iterator[PaperTable]:
+    """`statistics` are the study's descriptives."""
+    caveats = {"The data is synthetic.": study.settings.synthetic, "From a quick run.": study.quick}
+    caveat = [words for words, holds in caveats.items() if holds]
+    for part in (_data(study, statistics), _clusters(study), _regressions(study), _gaps(study), _checks(study)):
+        for table in part:
+            yield replace(table, note=" ".join([table.note, *caveat]))
 
 
-def paper_tables(study: Study) -> Iterator[PaperTable]:
-    caveats = {" The data is synthetic.": study.settings.synthetic, " From a quick run.": study.quick}
-    caveat = "".join(words for words, holds in caveats.items() if holds)
-
-    def table(name: str, title: str, frame: pd.DataFrame, note: str, shown: pd.DataFrame | None = None) -> PaperTable:
-        return PaperTable(name, title, frame, note + caveat, shown)
-
-    def by_sample(make: Callable[[Sample], pd.DataFrame]) -> pd.DataFrame:
-        return pd.concat({name: make(sample) for name, sample in study.samples.items()}, names=["sample"])
-
+def _data(study: Study, statistics: pd.DataFrame) -> Iterator[PaperTable]:
     boards = study.boards
-    yield table("sample", "Construction of the samples", boards.construction, data_summary(study))
+    yield PaperTable("sample", "Construction of the samples", boards.construction, data.data_summary(study))
     audit = boards.findings if len(boards.findings) else pd.DataFrame({"check": ["All"], "detail": ["Nothing found."]})
-    yield table("audit", "Audit of the data", audit, "What the checks of the input tables found.")
-    statistics = descriptives(study)
-    yield table("descriptives", "Descriptive statistics", statistics, DESCRIPTIVES, statistics.map(short_number))
-    matrix = correlations(study)
-    yield table(
-        "correlations",
-        "Correlations",
-        matrix,
-        "Pearson's, over seats.",
-        matrix.map("{:z.2f}".format).replace({"-": "−", "nan": "–"}, regex=True),
+    yield PaperTable("audit", "Audit of the data", audit, "What the checks of the input tables found.")
+    shown = data.shown_descriptives(statistics)
+    yield PaperTable("descriptives", "Descriptive statistics", statistics, data.DESCRIPTIVES, shown)
+    matrix = data.correlations(study)
+    yield PaperTable("correlations", "Correlations", matrix, "Pearson's, over seats.", matrix.map(number, decimals=2))
+
+
+def _clusters(study: Study) -> Iterator[PaperTable]:
+    seats = {name: data.seat_distribution(sample) for name, sample in study.samples.items()}
+    frame, shown = (
+        _by_sample(study, lambda sample: seats[sample.name]),
+        _named(study, lambda sample: seats[sample.name]),
     )
-    yield table("seats", "Seats held, by sample and cluster", by_sample(seat_distribution), SEATS)
+    yield PaperTable("seats", "Seats held, by sample and cluster", frame, data.seats_note(study), shown, shown)
     note = "The knee of the C-index is the k with its largest fall from k − 1."
-    yield table("chosen_k", "Number of clusters chosen", chosen_k(study), note)
-    yield table(
+    yield PaperTable("chosen_k", "Number of clusters chosen", _chosen_k(study), note)
+    yield PaperTable(
         "profiles",
         "Cluster profiles",
-        by_sample(
-            lambda s: pd.concat(
-                [s.profiles.names.rename("name"), s.profiles.sizes.rename("seats"), s.profiles.typical], axis=1
-            )
-        ),
+        _by_sample(study, lambda sample: sample.profiles.table.rename(columns={"rows": "seats"})),
         "Medians over seats in raw units, and shares for yes-or-no features.",
-        by_sample(lambda s: s.profiles.overview().rename(columns={"rows": "seats"})),
+        _by_sample(study, lambda sample: sample.profiles.overview().rename(columns={"rows": "seats"})),
     )
+    if study.is_panel:
+        note = "Firms by their cluster in one year (rows) and in the next (columns), of those present in both."
+        shown = _named(study, lambda sample: sample.transitions).astype("Int64")
+        yield PaperTable("transitions", "Moves between clusters", study.transitions(), note, shown, shown)
+
+
+def _regressions(study: Study) -> Iterator[PaperTable]:
     fits = {(sample.name, COUNTING[unit], model): sample.fit(model, unit) for sample, unit, model in study.tables()}
-    yield table(
-        "regressions",
-        "Regressions of directorships",
-        side_by_side_numbers(study, fits),
-        ERRORS,
-        side_by_side(study, fits, stacked=True),
-    )
-    gaps = {
-        (sample.name, unit, model): sample.comparison(model, unit).overview().drop(columns=["low", "high"])
-        for sample, unit, model in study.tables()
-    }
+    yield journal_table(study, fits, name="regressions", title="Regressions of directorships")
+    unit = study.settings.headline.unit
+    if ladder := study.main.ladder(unit):
+        table = with_notes(study, ladder, name="ladder", title="Directorships under each specification")
+        yield replace(table, note=f"The sample “{study.main.name}”, {COUNTING[unit]}. {table.note}")
+
+
+def _gaps(study: Study) -> Iterator[PaperTable]:
+    unit = study.settings.headline.unit
+    parts = ["actual", "difference", "directors", "firms", "gap", "gap_low", "gap_high"]
+    headings = ["mean seats", "above the market", "from directors", "from firms", "gap left", "95% from", "95% to"]
+    numbers = _named(study, lambda sample: sample.decomposition(unit).table[parts].set_axis(headings, axis=1))
+    note = f"Mean directorships, {COUNTING[unit]}, less the market's, and three parts that add up to that difference."
+    title, shown = "Where each cluster's difference comes from", numbers.map(number, decimals=3)
+    yield PaperTable("decomposition", title, study.decompositions(), note, shown, numbers)
+
+    tests = {(sample.name, unit, model): sample.gaps(model, unit) for sample, unit, model in study.tables()}
     note = "The test allows for the fitted coefficients and for shared directors and firms. Holm's method adjusts p."
-    shown = pd.concat(gaps, names=["sample", "unit", "model"])
-    yield table("comparison", "Actual against predicted directorships", study.comparisons(), note, shown)
-    if rates := {
-        (s.name, unit): placebo_rates(s, unit)
-        for s in study.samples.values()
-        if study.has_placebos(s)
-        for unit in UNITS
-    }:
+    shown = pd.concat(tests, names=["sample", "unit", "model"])
+    yield PaperTable("comparison", "Actual against predicted directorships", study.comparisons(), note, shown, shown)
+
+
+def _checks(study: Study) -> Iterator[PaperTable]:
+    checked = filter(study.has_placebos, study.samples.values())
+    if rates := {(sample.name, unit): gaps.placebo_rates(sample, unit) for sample in checked for unit in UNITS}:
         alarms = pd.concat(rates, names=["sample", "unit"])
-        yield table("placebos", "False alarms in placebo data", alarms, PLACEBOS, alarms.map(number, decimals=1))
-    if study.settings.checks.robustness:
+        yield PaperTable(
+            "placebos", "False alarms in placebo data", alarms, gaps.PLACEBOS, alarms.map(number, decimals=1)
+        )
+    if study.has_robustness:
         found = study.robustness
         frame = found.choices.reset_index().merge(found.gaps, on="choice")
-        yield table("robustness", "Robustness of the headline table", frame, ROBUSTNESS, found.overview())
+        note = f"{gaps.ROBUSTNESS} * adjusted p < 0.05; n.t. not testable. {_key(study.main)}"
+        yield PaperTable("robustness", "Robustness of the headline table", frame, note, found.overview())
+
+
+def _by_sample(study: Study, make: Callable[[Sample], pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat({name: make(sample) for name, sample in study.samples.items()}, names=["sample"])
+
+
+def _named(study: Study, make: Callable[[Sample], pd.DataFrame]) -> pd.DataFrame:
+    return _by_sample(study, lambda sample: data.named_rows(make(sample), sample))
+
+
+def _key(sample: Sample) -> str:
+    return f"The clusters are {'; '.join(sample.profiles.titles)}."
+
+
+def _chosen_k(study: Study) -> pd.DataFrame:
+    columns = {}
+    for name, sample in study.samples.items():
+        found = sample.ensemble
+        columns[name] = {input_name(each): k for each, k in found.chosen.items()}
+        for each in found.chosen:
+            if index_of(each) == "c_index" and (minimum := f"{each}_minimum") not in found.chosen:
+                k = found.sweeps[algorithm_of(each)].best(index_of(minimum))
+                columns[name][f"{input_name(minimum)} (not used)"] = k
+        columns[name]["Consensus"] = found.consensus.k
+    return pd.DataFrame(columns, dtype="Int64").rename_axis("solution")

@@ -55,13 +55,13 @@ def captioned(content: Any, caption: str) -> Markup:
 
 def for_notebook(html: Markup) -> str:
     """HTML with the styles that its blocks need in Jupyter."""
-    return f"{_notebook_opening()}{html}</div>"
+    return f"{_notebook_opening(_has_marks(html))}{html}</div>"
 
 
 def from_notebook(output: str) -> Markup:
     """A notebook's HTML output for a page, which has our styles already."""
-    if output.startswith(_notebook_opening()):
-        return Markup(output.removeprefix(_notebook_opening()).removesuffix("</div>"))
+    if output.startswith(opening := _notebook_opening(_has_marks(output))):
+        return Markup(output.removeprefix(opening).removesuffix("</div>"))
     return Markup('<div class="foreign" tabindex="0">{}</div>').format(Markup(output))
 
 
@@ -70,7 +70,11 @@ def stylesheet(name: str) -> Markup:
     return Markup(files("toolkit.report.page").joinpath("templates", f"{name}.css").read_text(encoding="utf-8"))
 
 
-def _notebook_opening() -> str:
+def _has_marks(html: str) -> bool:
+    return 'class="table marks' in html
+
+
+def _notebook_opening(marks: bool) -> str:
     # The last two classes stop Jupyter from reading the text between two dollar signs as maths.
     classes = "boardlens jp-RenderedHTMLCommon mathjax_ignore tex2jax_ignore"
-    return f'<div class="{classes}"><style>{stylesheet("blocks")}</style>'
+    return f'<div class="{classes}"><style>{stylesheet("blocks")}{stylesheet("marks") if marks else ""}</style>'

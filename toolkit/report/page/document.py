@@ -47,7 +47,7 @@ def render_page(
         next=next,
         home=home,
         footer=footer,
-        css=stylesheet("page") + stylesheet("blocks") + Markup(css),
+        css=stylesheet("page") + stylesheet("blocks") + stylesheet("marks") + Markup(css),
     )
 
 

@@ -41,7 +41,7 @@ class Switch(View):
             scope,
             Markup(rules.replace("SCOPE", scope)),
             " paired" if self.paired else "",
-            Markup().join(_buttons(position, control) for position, control in enumerate(self.controls)),
+            Markup().join(buttons(position, control) for position, control in enumerate(self.controls)),
             Markup().join(
                 Markup('<div class="panel b{}">{}</div>\n').format(i, block) for i, (_, block) in enumerate(blocks)
             ),
@@ -116,7 +116,7 @@ def _label(value: Any) -> str:
     return heading(number(value) if isinstance(value, bool) else value)
 
 
-def _buttons(position: int, control: Control) -> Markup:
+def buttons(position: int, control: Control) -> Markup:
     button = Markup('<label><input type="radio" name="c{0}" class="c{0}-{1}"{2}><span>{3}</span></label>')
     buttons = (
         button.format(position, i, " checked" if i == control.start else "", label)

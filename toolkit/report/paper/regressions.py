@@ -11,7 +11,7 @@ import pandas as pd
 from toolkit.core.display import capitalised, number, phrase
 from toolkit.core.errors import InputError, check_choice, listed
 from toolkit.regression.families import FAMILIES
-from toolkit.regression.model import CountFit
+from toolkit.regression.result import CountFit
 from toolkit.report.paper.files import write_table
 from toolkit.report.paper.layout import PaperTable
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from io import BytesIO
 from math import ceil, isfinite
 from numbers import Real
 from pathlib import Path
@@ -21,13 +22,15 @@ def write_workbook(tables: Sequence[PaperTable], methods: str, path: Path) -> No
 
     # Text is only ever written by write_string, so none of it can become a formula or a link.
     font = {"font_name": "Arial", "font_size": 10}
-    with Workbook(path, {"in_memory": True, "default_format_properties": font}) as book:
+    packed = BytesIO()  # xlsxwriter would turn a full disk into an error of its own
+    with Workbook(packed, {"in_memory": True, "default_format_properties": font}) as book:
         book.set_properties({"created": FIXED_DATE})
         style = cache(lambda **properties: book.add_format({"valign": "top", **properties}))
         if methods:
             _write_front(_sheet(book, "Methods and contents"), tables, methods, style)
         for number, table in enumerate(tables, 1):
             _write_table(_sheet(book, table.name), number, table, style)
+    path.write_bytes(packed.getvalue())
 
 
 def _sheet(book: Any, name: str) -> Any:

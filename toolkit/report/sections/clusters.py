@@ -1,139 +1,93 @@
-"""The parts of a report that show how clusters were found, shared by a study's report and a table's."""
+"""The clusters, and the evidence for them."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
+from markupsafe import Markup
 
 from toolkit.cluster.consensus import METHODS
-from toolkit.cluster.hierarchical.hierarchy import Hierarchy
-from toolkit.cluster.plan import algorithm_of, index_name, index_of, input_name
-from toolkit.cluster.validation.evidence import k_evidence
-from toolkit.core.display import capitalised, counted, heading
-from toolkit.core.errors import InputError, listed
+from toolkit.cluster.profiles import Profiles
+from toolkit.cluster.registry import ALGORITHMS
+from toolkit.core.display import capitalised, heading, number
+from toolkit.core.errors import InputError
 from toolkit.core.labels import adjusted_rand
-from toolkit.report.page.blocks import captioned, folded
-from toolkit.study.clustered import Clustered
+from toolkit.report.figures import ward_evidence
+from toolkit.report.page.blocks import captioned, folded, section
+from toolkit.report.page.marks import across_clusters, by_cluster, cell_table, named, shaded
+from toolkit.report.sections.context import Report, names_of
+from toolkit.study.sample import Sample
 
-_MOST_FOR_EVIDENCE = 5000  # distinct rows; the gap statistic refits the whole sweep twenty times
-
-TENDENCY = (
-    "A self-organising map lays the rows out on a grid, with like beside like. In its U-matrix, light areas are "
-    "clusters and dark ridges are borders. Yes-or-no columns draw ridges even in pure noise, so the map stands beside "
-    "one of the same data with each column shuffled."
+_TENDENCY = (
+    "A self-organising map lays the rows out with like beside like. Light areas are clusters and dark ridges are "
+    "borders. Yes-or-no columns draw ridges in any data, so beside it stands the map of one cloud: data with the same "
+    "column shapes and correlations, but no clusters."
 )
-SWEEPS = (
+_SWEEPS = (
     "Each algorithm is run for every number of clusters, k, and an index picks one. A higher silhouette is better; a "
-    "lower C-index or BIC is better. The grey band is what the same procedure finds in shuffled data: structure that "
-    "is really there lies outside it."
+    "lower C-index or BIC is better. A grey band is what one cloud gives, to be compared with the dashed line."
 )
-CONSENSUS = (
+_CONSENSUS = (
     "The chosen solutions are combined into one. ANMI, from 0 to 1, is how well a partition agrees with them "
     "on average."
 )
-QUICK = "A quick run, with few starts and a short range of k. Run it in full before quoting any figure."
 
 
-def tendency_panel(clustered: Clustered) -> list[Any]:
-    return [clustered.tendency.plot(), clustered.tendency.summary()]
-
-
-def sweep_figure(clustered: Clustered, algorithm: str, banded: bool) -> Any:
-    """The curves by which one algorithm's k is chosen, side by side."""
-    from toolkit.plot.style import new_figure, styled
-
-    fit = clustered.ensemble.sweeps[algorithm]
-    indices = [index_of(name) for name in clustered.ensemble.chosen if algorithm_of(name) == algorithm]
-    if not indices:
-        return None
-    picks = listed(f"{index_name(index)} picks k = {fit.best(index)}" for index in indices)
-
-    @styled
-    def draw() -> Any:
-        figure = new_figure(f"{heading(algorithm)} against the number of clusters: {picks}", height=3.3)
-        for ax, index in zip(figure.subplots(1, len(indices), squeeze=False)[0], indices, strict=True):
-            band = clustered.noise.band_for(algorithm, index.removesuffix("_minimum")) if banded else None
-            fit.plot(index, ax=ax, noise=band).set_title(capitalised(input_name(f"{algorithm}:{index}")))
-        return figure
-
-    return draw()
-
-
-def sweep_panel(clustered: Clustered, algorithm: str, banded: bool) -> list[Any]:
-    return [sweep_figure(clustered, algorithm, banded), clustered.ensemble.sweeps[algorithm].summary()]
-
-
-def more_evidence(clustered: Clustered) -> list[Any]:
-    ward = clustered.ensemble.sweeps.get("ward")
-    if not isinstance(ward, Hierarchy):
-        return []
-    blocks = [folded("Ward's tree, and how its rows divide as k grows", ward.plot_dendrogram(), ward.plot_flow())]
-    if len(ward.rows.values) <= _MOST_FOR_EVIDENCE and len(ward.scores) > 1:
-        evidence = clustered.cache(k_evidence, ward, references=20, seed=clustered.settings.seed)
-        figure = captioned(evidence.plot(), "Only the silhouette and the C-index choose inputs to the consensus.")
-        blocks.append(folded("What five more indices make of Ward's tree", evidence.summary(), figure))
-    return blocks
-
-
-def anmi_figure(clustered: Clustered, banded: bool) -> Any:
-    return clustered.consensus().plot(noise=clustered.noise.band_for("consensus", "anmi") if banded else None)
-
-
-def consensus_methods(clustered: Clustered) -> tuple[pd.DataFrame, list[str]]:
-    """What each consensus method makes of the same inputs, and why any of them could not be run."""
-    rows, obstacles = {}, []
-    for method in METHODS:
-        try:
-            agreed = clustered.consensus(method)
-        except InputError as reason:
-            obstacles.append(str(reason))
-            continue
-        rows[heading(method)] = {
-            "clusters": agreed.k,
-            "anmi": agreed.anmi,
-            "largest over average size": 1 + agreed.scores.loc[agreed.asked, "imbalance"],
-            "adjusted Rand with the main result": adjusted_rand(agreed.labels, clustered.labels),
-        }
-    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("method"), obstacles
-
-
-def consensus_panel(clustered: Clustered, banded: bool) -> list[Any]:
-    agreed = clustered.consensus()
-    methods, obstacles = consensus_methods(clustered)
-    caveat = (
-        "CSPA and HGPA force clusters of similar size, so they do badly where the real ones differ. “Best” takes the "
-        "best of the three and of the inputs, then moves rows while ANMI rises."
-    )
-    return [
-        anmi_figure(clustered, banded),
-        clustered.ensemble.summary(),
-        captioned(methods, " ".join([caveat, *obstacles])),
+def clusters_section(report: Report) -> Markup:
+    study = report.study
+    introduction = "Seats are clustered by the features of their firm. " if study.has_regression else ""
+    introduction += "Each cluster is named after what sets it apart."
+    if len(study.samples) > 1:
+        introduction += " Every sample is clustered afresh, and takes the numbers of its closest matches in the first."
+    return section(
+        "The clusters",
+        introduction,
+        report.by_sample(profile_table),
         folded(
-            "How far the inputs agree",
-            captioned(numbered(agreed.agreement()), "Normalised mutual information between each two solutions."),
-            agreed.plot_coassociation(),
+            "Their sizes, and a map" if report.image(study.main, "map") else "Their sizes",
+            report.by_sample(lambda sample: [_sizes(sample), report.image(sample, "map")]),
         ),
-    ]
+    )
 
 
-def stability_panel(clustered: Clustered) -> list[Any]:
-    return [clustered.stability.summary(), clustered.stability.overview().rename(clustered.profiles.titles)]
+def evidence_section(report: Report) -> Markup:
+    study, each = report.study, report.by_sample
+    return section(
+        "How the clusters were found",
+        each(lambda sample: sample.ensemble.summary()),
+        folded("Are there clusters at all?", each(lambda sample: _tendency(report, sample))),
+        folded("How many clusters?", _SWEEPS, each(lambda sample: _sweeps(report, sample))),
+        None if study.has_regression else _more_of_ward(report),
+        folded("The consensus", _CONSENSUS, each(lambda sample: _consensus(report, sample))),
+        folded("Their stability", each(lambda sample: _stability(report, sample)))
+        if study.has_stability(study.main)
+        else None,
+    )
 
 
-def map_figure(clustered: Clustered) -> Any:
-    from toolkit.measures.mds import mds
+def profile_table(sample: Sample, profiles: Profiles | None = None) -> Markup:
+    """A row for each feature and a column for each cluster. Colour and number show the same statistic.
 
-    return mds(clustered.scaled, clustered.settings.plan.measure).plot(clustered.labels)
+    `profiles` are those of another labelling of the sample.
+    """
+    profiles, rows = profiles or sample.profiles, f"{capitalised(sample.dataset.nouns.row)}s"
+    sizes = profiles.sizes.map(number).to_frame(rows).T
+    cells = pd.concat([sizes.astype(object), cell_table(shaded, profiles.shown.T, profiles.z.T / 2)])
+    table = across_clusters(cells, profiles.names.to_dict(), "Feature")
+    caption = (
+        "Medians in the data's own units, and shares for yes-or-no features. Red is above the average, blue below."
+    )
+    return captioned(table, caption)
 
 
-def profile_panel(clustered: Clustered, sizes: pd.DataFrame) -> list[Any]:
-    return [
-        captioned(
-            clustered.profiles.plot(),
-            "Medians in the data's own units, and shares for yes-or-no features. Red and ↑ are above the average.",
-        ),
-        sizes.rename(clustered.profiles.titles),
-        folded(f"A map of the {counted(clustered.consensus().k, 'cluster')}", map_figure(clustered)),
-    ]
+def moves_table(
+    counts: pd.DataFrame, sources: Mapping[int, str], targets: Mapping[int, str], over: str, caption: str
+) -> Markup:
+    """Counts from the clusters in the rows to those in the columns, shaded by their share of the row."""
+    shares = counts.div(counts.sum(axis=1), axis=0)
+    cells = cell_table(lambda count, share: shaded(number(count) if count else "·", -share), counts, shares)
+    labels = [named(sources, cluster) for cluster in counts.index]
+    return captioned(across_clusters(cells, targets, over, labels, key=sources != targets), caption)
 
 
 def numbered(square: pd.DataFrame) -> pd.DataFrame:
@@ -141,3 +95,78 @@ def numbered(square: pd.DataFrame) -> pd.DataFrame:
     numbers = [f"({i})" for i in range(1, len(square) + 1)]
     names = [f"{number} {capitalised(name)}" for number, name in zip(numbers, square.index, strict=True)]
     return square.set_axis(pd.Index(names, name=square.index.name)).set_axis(numbers, axis=1)
+
+
+def _sizes(sample: Sample) -> Markup:
+    dataset, labels = sample.dataset, sample.labels
+    sizes = (
+        {f"{dataset.nouns.firm}s": dataset.firms.groupby(labels).nunique().map(number)} if dataset.roles.firm else {}
+    )
+    sizes[f"{dataset.nouns.row}s"] = sample.profiles.sizes.map(number)
+    sizes["mean confidence"] = sample.consensus().confidence.groupby(labels).mean().map("{:.2f}".format)
+    return by_cluster(pd.DataFrame(sizes).rename(columns=capitalised), names_of(sample))
+
+
+def _tendency(report: Report, sample: Sample) -> list[Any]:
+    blocks: list[Any] = []
+    if report.study.has_noise(sample):
+        curve = report.image(sample, "one-cloud")
+        blocks += [sample.noise.summary(), curve and captioned(curve, sample.noise.caption())]
+    u_matrix = report.image(sample, "u-matrix")
+    return [*blocks, u_matrix and captioned(u_matrix, _TENDENCY), sample.tendency.summary()]
+
+
+def _sweeps(report: Report, sample: Sample) -> list[Any]:
+    blocks: list[Any] = [sample.ensemble.overview()]
+    for algorithm, sweep in sample.ensemble.sweeps.items():
+        title = Markup("<h3>{}</h3>").format(ALGORITHMS[algorithm].title)
+        blocks += [title, report.image(sample, algorithm), sweep.summary()]
+    return blocks
+
+
+def _more_of_ward(report: Report) -> Markup | None:
+    main = report.study.main
+    if not (tree := report.image(main, "dendrogram")):
+        return None
+    blocks: list[Any] = [tree, report.image(main, "flow")]
+    if evidence := ward_evidence(main):
+        caption = "These indices are for comparison. They choose no input to the consensus."
+        blocks += [evidence.summary(), captioned(report.image(main, "evidence"), caption)]
+    return folded("Ward's tree, and what other indices make of it", blocks)
+
+
+def _consensus(report: Report, sample: Sample) -> list[Any]:
+    agreement = captioned(
+        numbered(sample.consensus().agreement()), "Normalised mutual information of each two solutions."
+    )
+    # Only the main sample's robustness has run the other methods already.
+    compared = sample is report.study.main and (report.study.has_robustness or not report.study.has_regression)
+    return [report.image(sample, "consensus"), agreement, _other_methods(sample) if compared else None]
+
+
+def _other_methods(sample: Sample) -> Markup:
+    """What each consensus method makes of the same inputs, and why any of them could not be run."""
+    rows, obstacles = {}, []
+    for method in METHODS:
+        try:
+            agreed = sample.consensus(method)
+        except InputError as reason:
+            obstacles.append(str(reason))
+            continue
+        rows[heading(method)] = {
+            "clusters": agreed.k,
+            "anmi": agreed.anmi,
+            "largest over average size": 1 + agreed.scores.loc[agreed.asked, "imbalance"],
+            "adjusted Rand with the main result": adjusted_rand(agreed.labels, sample.labels),
+        }
+    caveat = (
+        "CSPA and HGPA force clusters of similar size, so they do badly where the real ones differ. “Best” takes the "
+        "best of the three and of the inputs, then moves rows while ANMI rises."
+    )
+    return captioned(pd.DataFrame.from_dict(rows, orient="index").rename_axis("method"), " ".join([caveat, *obstacles]))
+
+
+def _stability(report: Report, sample: Sample) -> Any:
+    if not report.study.has_stability(sample):
+        return f"A quick run checks the sample “{report.study.main.name}” alone."
+    return [sample.stability.summary(), sample.stability.overview().rename(sample.profiles.titles)]

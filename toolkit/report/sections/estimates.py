@@ -1,74 +1,71 @@
-"""The tables of regressions, gaps and placebos, laid out for a reader."""
+"""The regressions: what predicts directorships, and whether that differs between clusters."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
-import pandas as pd
+from markupsafe import Markup
 
-from toolkit.core.display import number
-from toolkit.regression.model import CountFit
-from toolkit.study.models import MODELS, ModelName, Unit
+from toolkit.regression.families import FAMILIES
+from toolkit.regression.result import CountFit
+from toolkit.report.page.blocks import captioned, folded, section
+from toolkit.report.page.marks import across_clusters
+from toolkit.report.paper import PaperTable
+from toolkit.report.paper.regressions import regression_table
+from toolkit.report.sections.context import Report, names_of
+from toolkit.report.sections.gaps import marked_matrix
+from toolkit.study.models import MODELS, Unit
 from toolkit.study.sample import Sample
 from toolkit.study.study import Study
 
-STARS = "*** p < 0.001, ** p < 0.01, * p < 0.05."
-_ABSENT = {"constant": "constant", "collinear": "collinear"}
+
+def regression_section(report: Report) -> Markup:
+    study = report.study
+    ladder = study.main.ladder(study.settings.headline.unit)
+
+    def models(sample: Sample, unit: Unit) -> PaperTable:
+        return with_notes(study, {f"{model} model": sample.fit(model, unit) for model in MODELS})
+
+    return section(
+        "What predicts directorships",
+        f"A {FAMILIES[study.settings.regression.family]} regression predicts the seats that each director holds. A "
+        "coefficient of 0.1 means about 10% more for one more unit of its term. Counting seats, a person with three "
+        "seats counts three times; counting directors, once.",
+        report.by_sample(lambda sample: sample.slopes(sample.settings.headline.unit).summary()),
+        folded("The coefficients", report.by_unit(models)),
+        folded("The ladder of specifications", report.main_only(with_notes(study, ladder))) if ladder else None,
+        folded("Directors' traits, cluster by cluster", report.by_sample(_slopes)),
+        folded("Checks of the model", report.by_sample(_checks)),
+    )
 
 
-def side_by_side(study: Study, fits: Mapping[Any, CountFit], stacked: bool) -> pd.DataFrame:
-    """A column for each fit. `stacked` puts each error in a row under its coefficient, as journals do."""
-    rows: list[Any] = []
-    labels = []
-    for name in _terms(fits):
-        cells = [_estimate(fit, name) for fit in fits.values()]
-        rows += list(zip(*cells, strict=True)) if stacked else [[" ".join(cell).strip() for cell in cells]]
-        labels += [study.settings.wording.title(name), *[""] * stacked]
-    rows += [
-        [f"{len(fit.predicted):,}" for fit in fits.values()],
-        [number(fit.log_likelihood, 0) for fit in fits.values()],
+def journal_table(study: Study, fits: Mapping[Any, CountFit], **naming: Any) -> PaperTable:
+    return regression_table(fits, stars=study.settings.tables.stars, beneath=study.settings.tables.beneath, **naming)
+
+
+def with_notes(study: Study, fits: Mapping[Any, CountFit], **naming: Any) -> PaperTable:
+    table = journal_table(study, fits, **naming)
+    notes = dict.fromkeys(note for fit in fits.values() for note in fit.notes)
+    return replace(table, note=" ".join([table.note, *notes]))
+
+
+def _slopes(sample: Sample) -> Markup | str:
+    slopes = sample.slopes(sample.settings.headline.unit)
+    if not slopes.finding.testable:
+        return slopes.summary()
+    cells = marked_matrix(slopes.table.reset_index(), "term", "coef", shared="term").rename(sample.fit().title)
+    caption = (
+        "The coefficient of each trait within each cluster, with its 95% interval; a row has one scale. ● differs from "
+        "the other clusters, at an adjusted p below 0.05; ○ no difference found; × not testable."
+    )
+    return captioned(across_clusters(cells, names_of(sample), "Trait"), caption)
+
+
+def _checks(sample: Sample) -> list[Any]:
+    headline = sample.settings.headline
+    fit, by_director = sample.fit(headline.model, headline.unit), sample.fit(headline.model, "director")
+    return [
+        f"{by_director.dispersion().summary()} The clustered errors hold whether or not there is overdispersion.",
+        captioned(by_director.frequencies().overview(), "Directors by the seats that they hold, and as fitted."),
+        captioned(fit.vif().rename(fit.title), "Variance inflation factors; above 10, terms overlap badly."),
     ]
-    labels += ["Seats", "Log-likelihood"]
-    return pd.DataFrame(rows, index=pd.Index(labels, name="term"), columns=pd.Index(list(fits)))
-
-
-def side_by_side_numbers(study: Study, fits: Mapping[Any, CountFit]) -> pd.DataFrame:
-    """The same layout for a spreadsheet, with rows for each term's coefficient, error and p."""
-    statistics = {"coef": "coefficient", "se": "std. error", "p": "p-value"}
-    columns = {key: fit.table.reindex(_terms(fits))[list(statistics)].stack() for key, fit in fits.items()}
-    table = pd.DataFrame(columns).rename(statistics, level=1).rename(study.settings.wording.title, level=0)
-    return table.rename_axis(["term", "statistic"])
-
-
-def placebo_rates(sample: Sample, unit: Unit) -> pd.DataFrame:
-    """How often each test rejected at 5% when there was nothing to find, in percent."""
-    names = {"A": "A: directors shuffled", "B": "B: firms shuffled"}
-    rates = {f"{model.title()} model": sample.placebo(model, unit).rates.rename(names) for model in MODELS}
-    table = 100 * pd.concat(rates, names=["model", "placebo"])[["gap_test", "t_test", "any_adjusted"]]
-    return table.set_axis(["gap test, %", "plain t-test, %", "any adjusted p, %"], axis=1)
-
-
-def gaps_with_placebos(study: Study, sample: Sample, model: ModelName, unit: Unit) -> pd.DataFrame:
-    """The comparison, with each cluster's false-alarm rates beside its test."""
-    table = sample.gaps(model, unit).set_axis(sample.profiles.titles.index)
-    if study.has_placebos(sample):
-        rates = sample.placebo(model, unit).by_cluster["gap_test"].unstack("placebo")
-        table = table.drop(columns=["firms", "se"]).join(
-            rates.map("{:.1%}".format, na_action="ignore").add_prefix("placebo ")
-        )
-    return table
-
-
-def _terms(fits: Mapping[Any, CountFit]) -> list[str]:
-    longest_first = sorted(fits.values(), key=lambda fit: -len(fit.table))
-    return list(dict.fromkeys(name for fit in longest_first for name in fit.table.index))
-
-
-def _estimate(fit: CountFit, name: str) -> tuple[str, str]:
-    if name not in fit.table.index:
-        return "", ""
-    row = fit.table.loc[name]
-    if pd.isna(row["coef"]):
-        return _ABSENT.get(fit.dropped.get(name, ""), "no estimate"), ""
-    stars = "*" * sum(row["p"] < level for level in (0.05, 0.01, 0.001))
-    decimals = 3 if not row["se"] < 0.005 else 4 if row["se"] >= 0.0005 else None
-    return number(row["coef"], decimals) + stars, f"({number(row['se'], decimals)})"

@@ -1,102 +1,135 @@
-"""A methods section, written from the settings that were used."""
+"""A methods section, written from the settings that were used and the steps that were run."""
 
-from toolkit.cluster.mixture.columns import categorical
-from toolkit.cluster.mixture.result import Mixture
+from collections.abc import Iterable
+from datetime import date
+
+from markupsafe import Markup
+
 from toolkit.cluster.plan import input_name
-from toolkit.core.display import counted, heading
+from toolkit.cluster.registry import ALGORITHMS
+from toolkit.core.display import counted, heading, phrase
 from toolkit.core.errors import listed
 from toolkit.regression.families import FAMILIES
-from toolkit.study.clustered import Clustered
-from toolkit.study.models import COUNTING
+from toolkit.regression.formula import expand, expand_effect
+from toolkit.report.page.blocks import folded, section
+from toolkit.report.sections.data import data_summary
+from toolkit.study.models import COUNTING, MODELS, ModelName
 from toolkit.study.study import Study
 
-_SCALINGS = {
-    "zscore": "converted to z-scores",
-    "range": "scaled to their range",
-    "robust": "scaled by their median and interquartile range",
-    "none": "not scaled beforehand",
-}
+_RULES = {"highest": "the highest", "simplest": "the fewest clusters within 1%, or two standard errors, of the highest"}
+
+
+def methods_section(study: Study) -> Markup:
+    files = (
+        "every table as CSV, Excel, LaTeX and Word, the figures as PDF and PNG, each seat's cluster, a table of firms "
+        "to merge elsewhere,"
+        if study.has_regression
+        else "each row's cluster,"
+    )
+    return section(
+        "Methods",
+        f"The output folder holds {files} and a manifest of the settings, input hashes and package versions.",
+        folded("The methods, as a paper would state them", *methods_text(study).split("\n\n")),
+    )
 
 
 def methods_text(study: Study) -> str:
     """Paragraphs, with a blank line between them."""
-    settings, main = study.settings, study.main
-    if not study.has_regression:
-        return clustering_text(main, "Rows")
-    samples = listed((f"{name} ({counted(len(s.seats), 'seat')})" for name, s in study.samples.items()), 20)
-    counts = "taken from the data" if settings.data.directorships else "counted before any seat was left out"
-    data = (
-        f"{'The data is synthetic. ' * settings.synthetic}The unit of observation is a board seat. "
-        f"{data_summary(study)} Directorships were {counts}. The analysis was run on "
-        f"{counted(len(study.samples), 'sample')}: {samples}."
+    parts = (_data, _clustering, _models, _tests) if study.has_regression else (_clustering,)
+    return "\n\n".join(" ".join(filter(None, part(study))) for part in parts)
+
+
+def _data(study: Study) -> Iterable[str]:
+    settings, data, row = study.settings, study.settings.data, study.dataset.nouns.row
+    if settings.synthetic:
+        yield "The data is synthetic."
+    yield f"The unit of observation is a board seat{' in a year' if study.is_panel else ''}."
+    if data.start_column:
+        day = date.fromisoformat(f"2001-{data.as_of}")
+        yield f"An appointment counts in a year if it was held on {day.day} {day:%B}."
+    yield data_summary(study)
+    within = " within each year" if study.is_panel else ""
+    counts = "taken from the data" if data.directorships else f"counted{within} before any seat was left out"
+    yield f"Directorships were {counts}."
+    if settings.columns:
+        yield f"Variables were made as follows: {'; '.join(map(' = '.join, settings.columns.items()))}."
+    sizes = (f"{name} ({counted(len(sample.dataset.frame), row)})" for name, sample in study.samples.items())
+    yield f"The analysis was run on {counted(len(study.samples), 'sample')}: {listed(sizes, 20)}."
+
+
+def _clustering(study: Study) -> Iterable[str]:
+    main, settings = study.main, study.settings
+    found, plan = main.ensemble, main.ensemble.plan
+    features = listed((phrase(name, settings.labels) for name in main.features.columns), 200)
+    swept = [fit for name, fit in found.sweeps.items() if ALGORITHMS[name].takes_k]
+    over = f", for k from {min(plan.k)} to {max(int(fit.scores.index.max()) for fit in swept)}" if swept else ""
+    yield (
+        f"{heading(study.dataset.nouns.row)}s were clustered on {features}, {found.scaling.phrase}, with the "
+        f"{heading(settings.clustering.measure)} measure{over}, by {found.methods()}."
     )
-    regression, title = settings.regression, settings.wording.title
-    added = [term for term in settings.terms("full") if term not in regression.director]
-    fitted = (
-        f"Directorships{' less one' * regression.shift} were modelled by {FAMILIES[regression.family]} regression. "
-        f"The partial model holds {_names(map(title, regression.director)) or 'only an intercept'}; the full model "
-        f"adds {_names(map(title, added)) or 'nothing'}. Each was fitted counting seats, and counting directors by "
-        "weighting a seat by one over its holder's seats in the sample. Standard errors are clustered by director and "
-        "by firm. In each cluster, mean actual was compared with mean predicted directorships by a test that allows "
-        "for the fitted parameters and for the number of firms behind the cluster, and p-values were adjusted across "
-        "clusters by Holm's method. The conclusion rests on one table set in advance: the sample "
-        f"“{main.name}”, {COUNTING[settings.headline.unit]}, under the {settings.headline.model} model."
-    )
-    if draws := settings.checks.placebo_draws:
-        fitted += (
-            f" The test's size was checked on {draws} draws of each of two placebos, which shuffle directors across "
-            "seats within roles, and firms' features across firms."
-        )
-    return "\n\n".join([data, clustering_text(main, "Seats"), fitted])
-
-
-def data_summary(study: Study) -> str:
-    return f"The study holds {study.boards.summary(study.settings.wording.phrase)}"
-
-
-def clustering_text(clustered: Clustered, rows: str) -> str:
-    settings, found = clustered.settings, clustered.ensemble
-    plan, checks = found.plan, settings.checks
-    effort = {
-        "ward": f"Ward's method (the best of up to {plan.permutations} row orders)",
-        "kmeans": f"k-means ({plan.restarts} starts)",
-        "kmedoids": f"k-medoids ({plan.medoid_restarts} starts)",
-    }
-    if isinstance(mixture := found.sweeps.get("mixture"), Mixture):
-        effort["mixture"] = f"{_mixture_words(mixture)} ({plan.restarts} starts)"
-    reached = max(int(fit.scores.index.max()) for fit in found.sweeps.values())
-    rule = {
-        "highest": "the highest",
-        "simplest": "the fewest clusters within 1%, or two standard errors, of the highest",
-    }
-    text = (
-        f"{rows} were clustered on {_names(map(settings.wording.title, clustered.scaled.columns))}, "
-        f"{_SCALINGS[found.scaling.method]}, with the {heading(settings.clustering.measure)} measure, for k from "
-        f"{min(plan.k)} to {reached}, by {listed((effort.get(name, f'{name} linkage') for name in found.sweeps), 9)}. "
+    low, high = min(plan.consensus_k), max(plan.consensus_k)
+    choice = f"from {low} to {high}, taking {_RULES[plan.consensus_rule]} average normalised mutual information"
+    yield (
         f"The chosen solutions ({'; '.join(map(input_name, found.chosen))}) were combined by "
-        f"{heading(plan.consensus_method)} (Strehl and Ghosh 2002) for k from {min(plan.consensus_k)} to "
-        f"{max(plan.consensus_k)}, taking {rule[plan.consensus_rule]} average normalised mutual information."
+        f"{heading(plan.consensus_method)} (Strehl and Ghosh 2002) for k {choice if low < high else f'= {low}'}."
     )
-    if checks.shuffles:
-        text += (
-            f" The clusters were compared with those of {checks.shuffles} copies of the data with each column shuffled."
+    if study.has_noise(main):
+        yield main.noise.methods()
+    if study.has_stability(main):
+        yield main.stability.methods()
+    yield f"The random seed was {settings.seed}."
+
+
+def _models(study: Study) -> Iterable[str]:
+    settings = study.settings
+    less = " less one" if settings.regression.shift else ""
+    yield f"Directorships{less} were modelled by {FAMILIES[settings.regression.family]} regression."
+    earlier: list[str] = []
+    for position, model in enumerate(MODELS):
+        held = list(_terms(study, model))
+        added = listed((words for words in held if words not in earlier), 200)
+        verb, none = ("adds", "nothing") if position else ("holds", "only an intercept")
+        yield f"The {model} model {verb} {added or none}."
+        earlier = held
+    year = " in that year" if study.is_panel else ""
+    yield (
+        "Each was fitted counting seats, and counting directors by weighting a seat by one over its holder's seats in "
+        f"the sample{year}. Standard errors are clustered by director and by firm."
+    )
+
+
+def _tests(study: Study) -> Iterable[str]:
+    main, headline = study.main, study.settings.headline
+    yield (
+        "In each cluster, mean actual was compared with mean predicted directorships by a test that allows for the "
+        "fitted parameters and for the number of firms behind the cluster, and p-values were adjusted across clusters "
+        "by Holm's method. The sources of the gaps are the smallest sets of clusters whose own shifts in the model "
+        "account for them. A cluster's difference from the market's mean was split into what its directors' traits "
+        "predict, what its firms' traits add, and the gap that is left."
+    )
+    yield (
+        f"Of {len(list(study.tables()))} such tables, the conclusion rests on the one that the study's settings name: "
+        f"the sample “{main.name}”, {COUNTING[headline.unit]}, under the {headline.model} model."
+    )
+    if study.has_placebos(main):
+        histories = " Both move whole histories." if study.is_panel else ""
+        yield (
+            f"The test's size was checked on {study.settings.checks.placebo_draws} draws of each of two placebos, "
+            f"which shuffle directors across seats within roles, and firms' features across firms.{histories}"
         )
-    if checks.resamples:
-        text += f" Their stability is the mean Jaccard overlap in {checks.resamples} bootstrap resamples (Hennig 2007)."
-    return f"{text} The random seed was {settings.seed}."
+    if main.slopes(headline.unit).finding.testable:
+        yield "Directors' traits were given their own slopes in each cluster, and these were jointly tested for equality."
+    if study.mixing().finding.testable:
+        yield (
+            "The share of one person's pairs of seats that lie in one cluster was compared with that share when "
+            "clusters are shuffled among firms with a similar number of interlocks."
+        )
 
 
-def _mixture_words(mixture: Mixture) -> str:
-    """What was fitted, which the data can make different from what was asked."""
-    structures = list(mixture.candidates.index.unique("covariance"))
-    plain = {"VVV": "full", "VVI": "diagonal"}
-    covariances = plain.get(structures[0], structures[0]) if len(structures) == 1 else "the best of several"
-    discrete = (
-        ", in which two-valued and other discrete features are categorical" if categorical(mixture.columns) else ""
-    )
-    return f"a Gaussian mixture with {covariances} covariances{discrete}"
-
-
-def _names(titles: "map[str]") -> str:
-    """Titles in the middle of a sentence: lower case, unless they open with an abbreviation."""
-    return listed((title if title[1:2].isupper() else title[:1].lower() + title[1:] for title in titles), 200)
+def _terms(study: Study, model: ModelName) -> Iterable[str]:
+    columns, labels = list(study.dataset.frame.columns), study.settings.labels
+    for pieces in (product for term in study.settings.terms(model) for product in expand(term, columns)):
+        words = " × ".join(phrase(piece.text, labels) for piece in pieces)
+        yield f"{words} as an offset" if pieces[0].offset else words
+    for effect in study.main.specification(model, "seat").absorb:
+        yield f"{' × '.join(phrase(piece.text, labels) for piece in expand_effect(effect, columns))} effects"
