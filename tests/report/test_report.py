@@ -21,7 +21,7 @@ SETTINGS = {
     "clustering": {"features": ["log(market_value)", "gti", "pH", "family_firm"], "max_k": 5, "restarts": 5},
     "consensus": {"max_k": 5},
     "regression": {"director": ["age", "female"]},
-    "ladder": {"Base": {"terms": ["age"]}, "Within": {"terms": ["age"], "absorb": ["industry"]}},
+    "ladder": {"Base": {"terms": ["age"]}, "Within": {"terms": ["age"], "absorb": ["country"]}},
     "report": {"measures": ["manhattan"]},
     "tables": {"stars": [0.1, 0.05, 0.01], "beneath": "z"},
     "checks": {"shuffles": 19, "placebo_draws": 0, "resamples": 0, "robustness": False},
@@ -132,7 +132,7 @@ def test_every_figure_of_a_study_can_be_read(study):
 def test_the_tables_follow_their_settings(folder, study):
     latex = (folder / "paper" / "latex" / "ladder.tex").read_text(encoding="utf-8")
     assert "z-statistics" in latex and "0.1." in latex
-    assert re.search(r"Industry effects & No.* & Yes", latex)
+    assert re.search(r"Country effects & No.* & Yes", latex)
     statistics = pd.read_csv(folder / "tables" / "descriptives.csv", index_col=[0, 1], encoding="utf-8-sig")
     quartiles = np.percentile(study.main.seats["age"], [25, 50, 75])
     assert statistics.loc[("Seats", "Age"), ["P25", "median", "P75"]].tolist() == quartiles.tolist()

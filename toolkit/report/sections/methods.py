@@ -118,7 +118,7 @@ def _tests(study: Study) -> Iterable[str]:
             f"which shuffle directors across seats within roles, and firms' features across firms.{histories}"
         )
     if main.slopes(headline.unit).finding.testable:
-        yield "Directors' traits were given their own slopes in each cluster, and these were jointly tested for equality."
+        yield "Directors' traits were given a slope in each cluster, and the slopes were jointly tested for equality."
     if study.mixing().finding.testable:
         yield (
             "The share of one person's pairs of seats that lie in one cluster was compared with that share when "
