@@ -78,10 +78,6 @@ class Plan:
             check_choice("input to the consensus", name, possible_inputs())
 
     @property
-    def medoid_restarts(self) -> int:
-        return int(ALGORITHMS["kmedoids"].options(self)["restarts"])
-
-    @property
     def precomputed(self) -> bool:
         """Whether the data is a matrix of distances."""
         return as_measure(self.measure).name == PRECOMPUTED
