@@ -179,6 +179,9 @@ def check(study_file: Path) -> None:
 @click.option("--from", "drafted", is_flag=True, help="Draft the study file from the columns of FILE...")
 @click.option("--seed", type=click.IntRange(0), help="Generate another synthetic market, such as one for each student.")
 @click.option("--solutions/--no-solutions", default=True, help="Keep the solutions and the answer key (the default).")
+@click.option("--director-id", metavar="COLUMN", help="The column that says who the director is.")
+@click.option("--firm-id", metavar="COLUMN", help="The column that says which firm it is.")
+@click.option("--year", metavar="YEAR", help="A year, a span such as 2012-2019, or the column that holds the years.")
 @_reading_options
 def init(
     folder: Path, files: tuple[Path, ...], drafted: bool, seed: int | None, solutions: bool, **options: Any
@@ -190,11 +193,13 @@ def init(
     if drafted != bool(files) or (drafted and folder.is_file()):
         raise click.UsageError("Name a folder, then your tables: boardlens init DIR --from seats.csv firms.csv")
     if not files and any(options.values()):
-        raise click.UsageError("The options for reading a table go with --from FILE...")
+        raise click.UsageError("The options about your tables go with --from FILE...")
     with spelled_as_options():
-        study_text = draft_study(files, folder, _reading(options)) if files else None
+        study_text = draft_study(files, folder, _reading(options), **options) if files else None
     init_folder(folder, seed=seed, solutions=solutions, study_text=study_text)
     study_file, out, notebooks = (shell_word(folder / name) for name in ("study.toml", "output", "notebooks"))
+    if "# TO SETTLE" in (study_text or ""):
+        click.echo("The draft asks you to decide something first: look for TO SETTLE in it.")
     click.echo(f"Wrote {folder}. Read {folder / 'study.toml'}, then:\n  boardlens check {study_file}")
     click.echo(f"  boardlens run {study_file} --out {out}\n  jupyter lab {notebooks}")
 

@@ -59,7 +59,7 @@ def test_reruns_that_tested_nothing_are_not_counted():
         return Robustness(choices.assign(outcome=outcomes), study.robustness.gaps, 0, ()).verdict()
 
     some = verdict(*["not found"] * 3, *["not testable"] * 3)
-    assert all(words in some for words in ("2 other ways", "in none", "larger than 0.3", "3 more ways could test"))
+    assert all(words in some for words in ("2 other ways", "in none", "larger than 0.3", "In 3 more, nothing"))
     assert verdict(*["not testable"] * 6) == "None of the 5 other ways to run the study could test anything."
 
 

@@ -8,7 +8,6 @@ from threading import Lock
 from typing import Any, TypeVar
 
 from joblib import Parallel, cpu_count, delayed, parallel_config
-from joblib.externals.loky import ProcessPoolExecutor
 from threadpoolctl import ThreadpoolController
 
 from toolkit.core.errors import InputError, check_count, listed
@@ -96,22 +95,6 @@ def run_tasks(function: Callable[..., Returned], tasks: Sequence[tuple[Any, ...]
         # Packed in a tuple, arrays travel with their task. Dask would send bare ones ahead, to die with a worker.
         outcomes = pool(delayed(_run_task)(function, task, _expected_code.get()) for task in tasks)
         return list(tracked(outcomes, len(tasks), label))
-
-
-@contextmanager
-def alongside(function: Callable[..., None], *args: Any) -> Iterator[None]:
-    """Run `function` in another process while the block runs, for work that holds the GIL; on one core, after it."""
-    if _workers.get() == 1 or cpu_count() == 1:
-        yield
-        function(*args)
-        return
-    process = ProcessPoolExecutor(1)
-    try:
-        task = process.submit(function, *args)
-        yield
-        task.result()
-    finally:
-        process.shutdown(kill_workers=True)
 
 
 @contextmanager

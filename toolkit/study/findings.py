@@ -95,7 +95,8 @@ def _points(sample: Sample, evidence: Evidence) -> Iterator[str]:
         yield _beside(sample, balanced)
     for model in MODELS:
         if model != headline.model:
-            yield f"Under the {model} model: {sample.comparison(model, headline.unit).finding}"
+            finding = str(sample.comparison(model, headline.unit).finding)
+            yield f"Under the {model} model, {finding[0].lower()}{finding[1:]}"
     if evidence.mixing and evidence.mixing.testable:
         yield str(evidence.mixing)
 

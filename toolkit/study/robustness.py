@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import pandas as pd
 
 from toolkit.cluster.consensus import METHODS, ConsensusMethod
-from toolkit.core.display import counted, heading, number
+from toolkit.core.display import heading, number
 from toolkit.core.errors import InputError
 from toolkit.core.findings import Claim, Finding
 from toolkit.core.labels import adjusted_rand
@@ -29,7 +29,7 @@ _BUSIEST = 0.01  # the share of directors
 _SKEWED = 2
 _OTHER_WAYS = Claim(
     "robustness",
-    found="Run in {tested:count other way} that could be tested, the study finds a gap in {found}{same}.{untested}",
+    found="Run in {tested:count other way} that could be tested, the study finds a gap in {found} of them{same}.{untested}",
     not_found="Run in {tested:count other way} that could be tested, the study finds a gap in none, and none leaves "
     "room for one larger than {bound:g}.{untested}",
     not_testable="None of the {ways:count other way} to run the study could test anything.",
@@ -85,7 +85,7 @@ class Robustness(Result):
         tested, found = (
             int(flags.sum()) for flags in (others["outcome"] != "not testable", others["outcome"] == "found")
         )
-        untested = f" {counted(len(others) - tested, 'more way')} could test nothing." if tested < len(others) else ""
+        untested = f" In {len(others) - tested} more, nothing could be tested." if tested < len(others) else ""
         figures = {"ways": len(others), "tested": tested, "found": found, "untested": untested, "same": ""}
         figures["bound"] = others["bound"].max()
         if self.sources and found:
