@@ -11,7 +11,7 @@ from toolkit.cli import main
 LIGHT = {
     "clustering": {"max_k": 6, "restarts": 10, "permutations": 10},
     "consensus": {"max_k": 6},
-    "checks": {"shuffles": 3, "placebo_draws": 10, "resamples": 4},
+    "checks": {"shuffles": 19, "placebo_draws": 10, "resamples": 4},
 }
 
 

@@ -37,9 +37,7 @@ def test_labels_are_the_inputs_rows_with_a_cluster(shops, boardlens, tmp_path):
     assert set(labels["place"]) == {"mall", "'=street"}
     assert labels["cluster"].isna().tolist() == shops["staff"].isna().tolist()
     assert tk.adjusted_rand(labels["cluster"].dropna(), shops["cluster"].drop(7)) == 1
-    assert "better separated than those found in shuffled data" in (tmp_path / "report.html").read_text(
-        encoding="utf-8"
-    )
+    assert "The data has clusters" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,12 @@
+import html
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from hashlib import sha256
 
 import numpy as np
@@ -15,6 +18,12 @@ import toolkit as tk
 from toolkit.report import outputs
 
 pytestmark = pytest.mark.xdist_group("run")
+
+
+def rewritten(study_file):
+    """The study with its steps in the cache, but not its finished files."""
+    study = tk.open_study(study_file)
+    return replace(study, settings=study.settings.changed(source="Another line of credit."))
 
 
 def test_assignments_hold_true_counts_and_the_peers_predictions(small_market, finished):
@@ -58,11 +67,10 @@ def test_the_manifest_records_the_inputs_and_no_path(small_market, finished):
 def test_the_report_opens_with_the_answer_and_says_that_the_data_is_synthetic(small_market, finished):
     page = (finished / "report.html").read_text(encoding="utf-8")
     study = tk.open_study(small_market)
-    table = study.main.comparison("full", "seat").table
-    opening = page[: page.index('<h2 id="the-clusters"')]
+    opening = html.unescape(re.sub("<[^>]+>", "", page[page.index("<body") : page.index('<h2 id="the-clusters"')]))
     assert "Synthetic data" in opening
-    assert ("No finding" in opening) == (not (table["p_adjusted"] < 0.05).any())
-    assert f"{table.loc[table['p'].idxmin(), 'actual']:.2f} seats on average" in opening
+    assert all(sentence in opening for sentence in (*study.answer.sentences, *study.answer.trust))
+    assert "set in advance" not in page
     assert "Not available for this choice" not in page
 
 
@@ -74,6 +82,7 @@ def test_every_kind_of_choice_has_a_robustness_row(small_market, finished):
         "Manhattan",
         "minimum",
         "CSPA",
+        "Balanced",
         "Consensus with",
         "One partition",
         "binomial",
@@ -107,9 +116,10 @@ def test_a_failure_while_writing_leaves_the_earlier_folder_whole(small_market, f
     out = shutil.copytree(finished, tmp_path / "out")
     before = {path: path.read_bytes() for path in out.rglob("*") if path.is_file()}
     monkeypatch.setattr(outputs, "methods_text", lambda study: "Other methods.")
-    monkeypatch.setattr(outputs, "study_page", lambda study: 1 / 0)
+    monkeypatch.setattr(outputs, "study_page", lambda *parts: 1 / 0)
+    monkeypatch.setattr(outputs, "sample_figures", lambda study, sample: [])
     with pytest.raises(ZeroDivisionError):
-        tk.write_study(tk.open_study(small_market), out)
+        tk.write_study(rewritten(small_market), out)
     assert {path: path.read_bytes() for path in out.rglob("*") if path.is_file()} == before
 
 
@@ -149,9 +159,10 @@ def test_a_users_text_stays_text_and_a_bare_study_runs(small_market, tmp_path):
 def test_a_file_that_the_user_edited_survives_the_next_run(small_market, finished, file_hashes, tmp_path, monkeypatch):
     out = shutil.copytree(finished, tmp_path / "out")
     (out / "paper" / "tables.docx").write_text("a day's work")
-    monkeypatch.setattr(outputs, "study_page", lambda study: "another report")
-    monkeypatch.setattr(outputs, "_figures", lambda study: [])
-    tk.write_study(tk.open_study(small_market), out)
+    monkeypatch.setattr(outputs, "study_page", lambda *parts: "another report")
+    monkeypatch.setattr(outputs, "sample_figures", lambda study, sample: [])
+    monkeypatch.setattr(outputs, "closing_figures", lambda study: [])
+    tk.write_study(rewritten(small_market), out)
     assert [path.read_text() for path in out.rglob("*-edited-*")] == ["a day's work"]
     assert file_hashes(out)["paper/tables.docx"] == file_hashes(finished)["paper/tables.docx"]
     assert not list(out.glob("figures/*"))

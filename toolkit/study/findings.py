@@ -121,7 +121,8 @@ def _cautions(sample: Sample, evidence: Evidence) -> Iterator[str]:
         finding = sample.noise.finding
         yield str(finding)
         if finding.found and reached <= max(sample.noise.effort.k) and reached not in finding.figures["above"]:
-            yield f"That shows at k = {listed(finding.figures['above'], 9)}, and not at the {reached} clusters used here."
+            where = listed(finding.figures["above"], 9)
+            yield f"That shows at k = {where}, and not at the {reached} clusters used here."
 
 
 def _grounds_for_trust(sample: Sample, evidence: Evidence) -> Iterator[str]:

@@ -29,7 +29,8 @@ _BUSIEST = 0.01  # the share of directors
 _SKEWED = 2
 _OTHER_WAYS = Claim(
     "robustness",
-    found="Run in {tested:count other way} that could be tested, the study finds a gap in {found} of them{same}.{untested}",
+    found="Run in {tested:count other way} that could be tested, the study finds a gap in {found} of them{same}."
+    "{untested}",
     not_found="Run in {tested:count other way} that could be tested, the study finds a gap in none, and none leaves "
     "room for one larger than {bound:g}.{untested}",
     not_testable="None of the {ways:count other way} to run the study could test anything.",
