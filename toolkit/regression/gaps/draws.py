@@ -7,6 +7,7 @@ and the clusters are the same for all rows of a firm in a period, so that step n
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.special import stdtr
 
 from toolkit.regression.covariance import Dependence, Grouping, crossed
@@ -35,7 +36,7 @@ class Refits:
             return np.full((2, clusters), np.nan)
         members = np.eye(clusters)[labels]
         p = ResidualTotals(solution, members, Noise.of(solution, dependence)).each.p
-        return _with_t_test(p, solution.weights, solution.residuals, members)
+        return _with_t_test(p, solution.weights, solution.residuals, labels)
 
 
 class Steps:
@@ -49,17 +50,18 @@ class Steps:
         self._weights, self._precision = start.weights, start.precision
         self._scores = start.weights * start.residuals
         products = (fixed * self._precision[:, None]).T @ fixed
-        self._basis = fixed @ _inverse_root(products, float(self._precision.sum()))  # orthonormal, by precision
-        self._loads = np.column_stack([self._precision[:, None] * self._basis, self._precision, self._scores])
-        self._cells = crossed(crossed(seats.firms, seats.periods), seats.clusters)
+        basis = fixed @ _inverse_root(products, float(self._precision.sum()))  # orthonormal, by precision
+        self._loads = np.column_stack([self._precision[:, None] * basis, self._precision, self._scores])
+        self._basis = basis.T.copy()  # arrays with a row for each column are several times faster to scale
+        self._cells = crossed(crossed(seats.firms, seats.periods), seats.clusters).astype(np.intp)
         rows = np.unique(self._cells, return_index=True)[1]
-        self._members, self._firms = np.eye(clusters)[seats.clusters[rows]], Grouping(seats.firms[rows])
-        self._columns = np.hstack([moved[rows], self._members])
-        self._dependence = Dependence([seats.firms, seats.people], len(seats.firms))
+        self._labels, self._firms = seats.clusters[rows], seats.firms[rows]
+        self._columns = np.hstack([moved[rows], np.eye(clusters)[self._labels]])
+        self._linked, self._dependence = _links(seats)
 
     def p_values(self, donors: np.ndarray) -> np.ndarray:
         """As `Refits.p_values`."""
-        cells, columns, precision = self._cells[donors], self._columns, self._precision
+        cells, columns, precision = self._cells.take(donors), self._columns, self._precision
         moved, sums = columns.shape[1] - self.clusters, group_sums(self._loads, cells, len(columns))
         pull, weighted = sums[:, :-2], columns * sums[:, -2:-1]
         on_basis = pull.T @ columns
@@ -68,21 +70,20 @@ class Steps:
         # Each cluster's indicator less its regression on the firm's variables, and then the step in the log rate.
         root = _inverse_root(products[:moved, :moved], float(precision.sum()))
         targets = np.column_stack([-products[:moved, moved:], sums[:, -1] @ columns[:, :moved]])
-        combinations = np.vstack([root @ (root.T @ targets), np.eye(self.clusters, self.clusters + 1)])
-        left = (columns @ combinations).take(cells, axis=0)
-        left -= self._basis @ (on_basis @ combinations)
-        unexplained, scores = left[:, :-1], self._scores - precision * left[:, -1]
+        combinations = np.vstack([root @ (root.T @ targets), np.eye(self.clusters, self.clusters + 1)]).T
+        left = (combinations @ columns.T).take(cells, axis=1)
+        left -= (combinations @ on_basis.T) @ self._basis
+        unexplained, scores = left[:-1], self._scores - precision * left[-1]
 
-        by_firm = self._firms.sums(np.hstack([pull, weighted]))
-        own, shared, inside = np.split(by_firm, [pull.shape[1], pull.shape[1] + moved], axis=1)
-        leaning = (shared - own @ on_basis[:, :moved]) @ root
-        explained = np.einsum("fj,fj->f", own, own) + np.einsum("fj,fj->f", leaning, leaning)
-        leverage = explained / np.maximum(inside @ np.ones(self.clusters), 1e-300)
+        leaning = (weighted[:, :moved] - pull @ on_basis[:, :moved]) @ root
+        by_firm = group_sums(np.hstack([pull, leaning, weighted[:, moved:]]), self._firms, self._firms[-1] + 1).T
+        explained, inside = by_firm[: -self.clusters], np.ascontiguousarray(by_firm[-self.clusters :])
+        leverage = np.einsum("jf,jf->f", explained, explained) / np.maximum(inside.sum(axis=0), 1e-300)
 
-        noise = Noise(scores, precision, leverage, self._dependence, self._firms.codes[cells])
-        sizes, counts = sums[:, -2] @ self._members, np.count_nonzero(inside, axis=0)
-        p = noise.test(unexplained, unexplained * scores[:, None], sizes, counts).p
-        return _with_t_test(p, self._weights, scores / self._weights, self._members.take(cells, axis=0))
+        firms = self._firms.astype(np.int32).take(cells)
+        noise = Noise(scores, precision, leverage, self._dependence, firms, self._linked)
+        p = noise.test(unexplained.T, (unexplained * scores).T, inside.sum(axis=1), (inside > 0).sum(axis=1)).p
+        return _with_t_test(p, self._weights, scores / self._weights, self._labels.take(cells))
 
 
 def one_step_will_do(seats: Arrangement, regressors: list[str]) -> bool:
@@ -98,6 +99,15 @@ def one_step_will_do(seats: Arrangement, regressors: list[str]) -> bool:
     )
 
 
+def _links(seats: Arrangement) -> tuple[np.ndarray, Dependence]:
+    """The rows of people who have spells at several firms, and their dependence."""
+    spells = np.unique(crossed(seats.people, seats.firms), return_index=True)[1]
+    linked = np.flatnonzero(np.bincount(seats.people[spells])[seats.people] > 1)
+    if not len(linked):
+        return linked, Dependence([seats.firms], len(seats.firms))
+    return linked, Dependence([seats.firms[linked], pd.factorize(seats.people[linked])[0]], len(linked))
+
+
 def _standardised(columns: np.ndarray) -> np.ndarray:
     varying = columns[:, np.ptp(columns, axis=0) > 0]
     return (varying - varying.mean(axis=0)) / varying.std(axis=0)
@@ -110,9 +120,10 @@ def _inverse_root(products: np.ndarray, size: float) -> np.ndarray:
     return axes[:, kept] / np.sqrt(values[kept])
 
 
-def _with_t_test(p: np.ndarray, weights: np.ndarray, residuals: np.ndarray, members: np.ndarray) -> np.ndarray:
+def _with_t_test(p: np.ndarray, weights: np.ndarray, residuals: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """The one-sample test on each cluster's residuals ignores the fit, and every dependence between rows."""
-    count, total, squares = np.array([weights, weights * residuals, weights * residuals**2]) @ members
+    scores = weights * residuals
+    count, total, squares = (np.bincount(labels, values, len(p)) for values in (weights, scores, scores * residuals))
     with np.errstate(invalid="ignore", divide="ignore"):
         mean = total / count
         t_p = 2 * stdtr(count - 1, -np.abs(mean) / np.sqrt((squares / count - mean**2) / (count - 1)))

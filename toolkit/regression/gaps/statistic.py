@@ -67,7 +67,8 @@ class Tests:
 class Noise:
     """How a fit's weighted residuals vary, within firms and across them.
 
-    A shuffle passes its own (rows,) `firms`. It moves whole spells, so what people add is summed as before.
+    A shuffle passes its own (rows,) `firms`. It moves whole spells, so what people add is summed as before, and only
+    over the `linked` rows, of people with several spells. Its `dependence` is then of those rows.
     """
 
     def __init__(
@@ -77,9 +78,11 @@ class Noise:
         leverage: np.ndarray,
         dependence: Dependence,
         firms: np.ndarray | None = None,
+        linked: np.ndarray | None = None,
     ) -> None:
         self.precision, self.dependence, self._leverage = precision, dependence, leverage
         self._firms, self._scale = dependence.firms.codes if firms is None else firms, np.sqrt(precision)
+        self._linked = np.arange(len(precision)) if linked is None else linked
         squares, information = residuals @ residuals, precision.sum()
         scales, totals = (np.bincount(self._firms, values) for values in (self._scale, residuals))
         pairs = scales @ scales - information
@@ -95,8 +98,8 @@ class Noise:
     def test(self, unexplained: np.ndarray, influence: np.ndarray, sizes: np.ndarray, counts: np.ndarray) -> Tests:
         """The totals of `influence`. Each column has `sizes`, its sum(precision g^2), and `counts`, its firms."""
         moments, centred = firm_moments(
-            *map(np.ascontiguousarray, (unexplained, influence)),
-            *(self._scale, self._firms, self._leverage, self._apart, self._shared),
+            *map(np.ascontiguousarray, (unexplained.T, influence.T)),
+            *(self._scale, self._firms, self._leverage, self._linked, self._apart, self._shared),
         )
         total, information, own, expected, expected_squares = moments
         absorbed = information <= _SPANNED * sizes + 1e-300

@@ -10,7 +10,7 @@ def group_sums(values: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray
     """(rows, c) to (count, c)."""
     sums = np.zeros((count, values.shape[1]))
     for i in range(len(groups)):
-        group = groups[i]
+        group = np.uint64(groups[i])  # unsigned, so that no index is checked for being negative
         for j in range(values.shape[1]):
             sums[group, j] += values[i, j]
     return sums
@@ -23,38 +23,38 @@ def firm_moments(
     scale: np.ndarray,
     firms: np.ndarray,
     leverage: np.ndarray,
+    linked: np.ndarray,
     apart: float,
     shared: float,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Five figures for each column, and the (rows, c) influences with their total taken out.
+    """Five figures for each of c totals, and the (linked, c) influences of some rows with the total taken out.
 
-    The figures are the total; the information, sum(precision a^2); the variance by firm; and the sum, and the sum of
-    squares, of what each firm would add to it if all firms' residuals were as spread and as correlated.
+    `unexplained` and `influence` are (c, rows). The figures are the total; the information, sum(precision a^2); the
+    variance by firm; and the sum, and the sum of squares, of what each firm would add to that variance if all firms'
+    residuals were as spread and as correlated.
     """
-    rows, width = influence.shape
-    sums, moments, centred = np.zeros((len(leverage), 3, width)), np.zeros((5, width)), np.zeros((rows, width))
-    for i in range(rows):
-        firm = firms[i]
-        for j in range(width):
-            load = unexplained[i, j] * scale[i]
-            sums[firm, 0, j] += influence[i, j]
-            sums[firm, 1, j] += load * load
-            sums[firm, 2, j] += load
+    width, rows = influence.shape
+    moments, centred = np.zeros((5, width)), np.zeros((len(linked), width))
     for j in range(width):
+        sums = np.zeros((len(leverage), 3))
         total = information = own = expected = squares = 0.0
-        for firm in range(len(leverage)):
-            total += sums[firm, 0, j]
-            information += sums[firm, 1, j]
-        for firm in range(len(leverage)):
-            share = sums[firm, 1, j] / information
+        for i in range(rows):
+            firm, load = np.uint32(firms[i]), unexplained[j, i] * scale[i]
+            sums[firm, 0] += influence[j, i]
+            sums[firm, 1] += load * load
+            sums[firm, 2] += load
+            total += influence[j, i]
+            information += load * load
+        slope = total / information
+        for f in range(len(leverage)):
             # A fit leans towards each firm and shrinks its residuals, by its leverage (Bell and McCaffrey 2002).
-            own += (sums[firm, 0, j] - share * total) ** 2 / max(1 - leverage[firm] - share, 0.1)
-            part = apart * sums[firm, 1, j] + shared * sums[firm, 2, j] ** 2
+            own += (sums[f, 0] - slope * sums[f, 1]) ** 2 / max(1 - leverage[f] - sums[f, 1] / information, 0.1)
+            part = apart * sums[f, 1] + shared * sums[f, 2] ** 2
             expected += part
             squares += part * part
+        for at in range(len(linked)):
+            row = np.uint64(linked[at])
+            centred[at, j] = influence[j, row] - slope * (unexplained[j, row] * scale[row]) ** 2
         moments[0, j], moments[1, j], moments[2, j] = total, information, own
         moments[3, j], moments[4, j] = expected, squares
-        slope = total / information
-        for i in range(rows):
-            centred[i, j] = influence[i, j] - slope * (unexplained[i, j] * scale[i]) ** 2
     return moments, centred
