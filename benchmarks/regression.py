@@ -93,7 +93,7 @@ def peer(command: list[str], limit: float) -> list[float]:
     except subprocess.TimeoutExpired:
         return [np.inf, np.inf, np.nan, np.nan]
     if done.returncode:
-        print(done.stderr.strip().splitlines()[-1], file=sys.stderr)
+        print(*done.stderr.strip().splitlines()[-1:], f"(exit code {done.returncode})", file=sys.stderr)
         return [np.nan] * 4
     return json.loads(done.stdout.splitlines()[-1])
 

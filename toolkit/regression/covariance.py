@@ -14,6 +14,15 @@ def effective_number(variances: np.ndarray) -> np.ndarray:
     return variances.sum(axis=0) ** 2 / np.einsum("gc,gc->c", variances, variances)
 
 
+def gram(matrix: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """X' diag(weights) X, in blocks that stay in cache."""
+    total = np.zeros((matrix.shape[1],) * 2)
+    for start in range(0, len(matrix), 2048):
+        block = matrix[start : start + 2048]
+        total += (block.T * weights[start : start + 2048]) @ block
+    return total
+
+
 def crossed(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Codes 0, 1, ... for the pairs of codes that occur, in sorted order."""
     keys = first.astype(np.int64) * (int(second.max()) + 1) + second
@@ -54,9 +63,14 @@ class Grouping:
         """The groups that have one of the flagged rows; with None, all."""
         return self.count if rows is None else int(np.count_nonzero(np.bincount(self.codes[rows])))
 
-    def products(self, values: np.ndarray, counted: np.ndarray | None = None) -> np.ndarray:
+    def products(
+        self, values: np.ndarray, counted: np.ndarray | None = None, weights: np.ndarray | None = None
+    ) -> np.ndarray:
         """(columns, columns): the variance of the column totals if groups are independent, with G / (G - 1)."""
-        sums, count = self.sums(values), self.count_among(counted)
+        count = self.count_among(counted)
+        if self.count == len(values):
+            return gram(values, np.ones(len(values)) if weights is None else weights**2) * (count / max(count - 1, 1))
+        sums = self.sums(values, weights)
         return sums.T @ sums * (count / max(count - 1, 1))
 
 
@@ -83,12 +97,17 @@ class Dependence:
             return np.zeros((values.shape[1],) * 2)
         return self.people.products(values, self._counted) - self._pairs.products(values, self._counted)
 
-    def sandwiches(self, influence: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
-        """The clustered covariance of the column totals, which two ways can make negative; and each one-way one."""
-        one_way = [way.products(influence, self._counted) for way in (self.firms, self.people) if way is not None]
+    def sandwiches(
+        self, influence: np.ndarray, weights: np.ndarray | None = None
+    ) -> tuple[np.ndarray, list[np.ndarray]]:
+        """The clustered covariance of the column totals, which two ways can make negative; and each one-way one.
+
+        `weights` (rows,) multiply the rows of `influence`.
+        """
+        one_way = [way.products(influence, self._counted, weights) for way in (self.firms, self.people) if way]
         if self.people is None:
             return one_way[0], one_way
-        return one_way[0] + one_way[1] - self._pairs.products(influence, self._counted), one_way
+        return one_way[0] + one_way[1] - self._pairs.products(influence, self._counted, weights), one_way
 
     def covariance(self, influence: np.ndarray) -> np.ndarray:
         """(columns, columns), with no negative variance."""

@@ -3,11 +3,15 @@
 With dummies Z and weights W, everything rests on solving Z'WZ x = b. The block of the effect with the most levels is
 diagonal, so that effect is eliminated exactly. What is left, a Schur complement with a row for each level of the other
 effects, is solved by conjugate gradients. Its steps read one number for each pair of levels that meet, not the rows.
+
+When few people move between firms, the steps are many. But the Schur complement is then sparse, so it is formed; and if
+the steps go on, it is close to a forest or a chain, so it is factorised, and the factor guides the steps.
 """
 
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -19,8 +23,10 @@ from toolkit.regression.covariance import Grouping, crossed
 # error from growing in the directions that change no row.
 _RIDGE = 1e-12
 _MOST_STEPS = 50_000
-_PATIENCE = 25  # steps before the Schur complement is formed
-_MOST_PRODUCTS = 100  # for each row, in forming it
+_FORM_AFTER, _FACTORISE_AFTER, _RENEW_AFTER = 20, 100, 40  # steps
+_MOST_PRODUCTS = 100  # for each row, in forming the Schur complement
+_MOST_FILL = 10  # the size of its factor over its own
+_BLOCK = 32_768  # rows
 _MOST_EXACT = 1_500  # levels for which it is inverted whole
 
 
@@ -44,6 +50,14 @@ class Effects:
         """Z coefficients: (levels, ...) to (rows, ...)."""
         return self._dummies @ coefficients
 
+    def add_spread(self, values: np.ndarray, coefficients: np.ndarray) -> None:
+        """`values += spread(coefficients)`, with no second array of that size."""
+        if values.ndim == 1 or self.rows <= _BLOCK:
+            values += self.spread(coefficients)
+            return
+        for start in range(0, self.rows, _BLOCK):
+            values[start : start + _BLOCK] += self._dummies[start : start + _BLOCK] @ coefficients
+
     def singletons(self, live: np.ndarray) -> np.ndarray:
         """(rows,) flags: the live rows that are alone in a level, once other such rows are set aside."""
         alone = np.zeros(self.rows, dtype=bool)
@@ -58,6 +72,20 @@ class Effects:
             np.subtract.at(numbers, touched, np.broadcast_to(rows[:, None], touched.shape))
             levels = touched[sizes[touched] == 1]
         return alone
+
+    def separated(self, above_floor: np.ndarray) -> np.ndarray:
+        """(rows,) flags for the rows that one effect, or the two largest together, can push down alone."""
+        separated = self.spread((self.sums(above_floor.astype(float)) == 0).astype(float)) > 0
+        if len(self.groupings) == 1 or (above_floor | separated).all():
+            return separated
+        from scipy.sparse.csgraph import connected_components
+
+        # Raise a level of one effect by u and lower one of the other by v. Every row asks for u <= v, and a row above
+        # the floor for v <= u too. Only a cycle of such demands keeps a row from falling.
+        demands = [self.meetings(0, 1, rows.astype(float)) > 0 for rows in (~separated, above_floor)]
+        graph = sparse.block_array([[None, demands[0]], [demands[1].T, None]], format="csr")
+        cycles = connected_components(graph, connection="strong")[1]
+        return separated | (cycles[self.positions[:, 0]] != cycles[self.positions[:, 1]])
 
     def meetings(self, first: int, second: int, weights: np.ndarray) -> sparse.csr_array:
         """The weight of the rows in each pair of levels of two effects."""
@@ -85,17 +113,15 @@ class Effects:
 class Absorber:
     """Solves Z'WZ x = b for one set of weights. A level of no weight gets 0.
 
-    Attributes
-    ----------
-    sound : bool
-        False once the system has proved not to be positive, or a solution has not been reached.
-    slow : bool
-        True once a solution has needed many steps, as it does when few people move between firms. The Schur complement
-        is then sparse, and worth forming. An absorber that follows another can start with what that one learnt.
+    `sound` turns false once the system has proved not to be positive, or a solution has not been reached. An absorber
+    that follows a `previous` one, for similar weights, starts with what that one learnt and with its factor.
     """
 
-    def __init__(self, effects: Effects, weights: np.ndarray, slow: bool = False) -> None:
-        self.effects, self.weights, self.slow = effects, weights, slow
+    def __init__(self, effects: Effects, weights: np.ndarray, previous: "Absorber | None" = None) -> None:
+        self.effects, self.weights = effects, weights
+        self._slow: bool = previous is not None and previous._slow
+        self._factor: Any = previous and previous._factor
+        self._may_factorise: bool = previous is None or previous._may_factorise or previous._factor is not None
         totals, self._split = effects.sums(weights), effects.starts[1]
         self.sound = bool(totals.min() >= 0)
         self._first, self._totals = _inverse(totals[: self._split])[:, None], totals[self._split :]
@@ -110,7 +136,7 @@ class Absorber:
             self._among += sparse.block_array([[pairs.get((i, j)) for j in others] for i in others], format="csr")
         squares = sparse.csr_array((self._cross.data**2, self._cross.indices, self._cross.indptr), self._cross.shape)
         diagonal = self._totals - squares.T @ self._first[:, 0]
-        self._preconditioner = _inverse(np.maximum(diagonal, 1e-6 * self._totals))[:, None]
+        self._jacobi = _inverse(np.maximum(diagonal, 1e-6 * self._totals))[:, None]
 
     def size(self, sums: np.ndarray) -> np.ndarray:
         """(c,): the square of each column of `sums`, on the scale on which `solve` measures its residual."""
@@ -146,7 +172,7 @@ class Absorber:
             return explained
         others = shared[:, self._split :] - first.multiply(self._first.T).tocsr() @ self._cross
         if len(self._totals) > _MOST_EXACT:
-            return explained + others.power(2) @ self._preconditioner[:, 0]
+            return explained + others.power(2) @ self._jacobi[:, 0]
         reduced = self._schur_complement().toarray() + np.diag(1e-10 * self._totals + (self._totals == 0))
         scale = np.sqrt(self._totals + (self._totals == 0))
         pull = others.toarray() / scale
@@ -155,7 +181,7 @@ class Absorber:
     def _descend(self, solution: np.ndarray, residual: np.ndarray, enough: np.ndarray) -> None:
         """Preconditioned conjugate gradients, in place, on the columns that are not yet solved."""
         active = np.arange(solution.shape[1])
-        x, r, direction = solution, residual, residual * self._preconditioner
+        x, r, direction = solution, residual, self._preconditioned(residual)
         size = np.einsum("lc,lc->c", r, direction)
         for step in range(_MOST_STEPS):
             if not (going := size > enough[active]).all():
@@ -164,21 +190,45 @@ class Absorber:
                 active, size = active[going], size[going]
                 if not len(active):
                     return
-            self.slow |= step == _PATIENCE
+            self._slow |= step == _FORM_AFTER
+            if step == (_FACTORISE_AFTER if self._factor is None else _RENEW_AFTER) and self._factorise():
+                direction = self._preconditioned(r)
+                size = np.einsum("lc,lc->c", r, direction)
             moved = self._reduced(direction)
             if ((curvature := np.einsum("lc,lc->c", direction, moved)) <= 0).any():
                 break
             x += size / curvature * direction
             r -= size / curvature * moved
-            scaled, before = r * self._preconditioner, size
+            scaled, before = self._preconditioned(r), size
             size = np.einsum("lc,lc->c", r, scaled)
             direction *= size / before
             direction += scaled
         solution[:, active], residual[:, active], self.sound = x, r, False
 
+    def _preconditioned(self, residual: np.ndarray) -> np.ndarray:
+        return residual * self._jacobi if self._factor is None else np.ascontiguousarray(self._factor.solve(residual))
+
+    def _factorise(self) -> bool:
+        """Try once. An incomplete factorisation bounds the work, and is kept only if it turns out to be complete."""
+        if not self._may_factorise or self._formed is None:
+            return False
+        from scipy.sparse.linalg import spilu
+
+        self._may_factorise = False
+        matrix = (self._formed + sparse.diags_array(1e-9 * self._totals + (self._totals == 0))).tocsc()
+        symmetric = {"permc_spec": "MMD_AT_PLUS_A", "diag_pivot_thresh": 0, "options": {"SymmetricMode": True}}
+        try:
+            factor = spilu(matrix, drop_tol=0, fill_factor=_MOST_FILL, **symmetric)
+        except RuntimeError:  # a pivot of zero
+            return False
+        trial = matrix @ np.cos(np.arange(matrix.shape[0]))
+        if complete := bool(np.abs(matrix @ factor.solve(trial) - trial).max() < 1e-8 * np.abs(trial).max()):
+            self._factor = factor
+        return complete
+
     def _reduced(self, values: np.ndarray) -> np.ndarray:
         """The Schur complement times `values`."""
-        if self.slow and self._formed is not None:
+        if self._slow and self._formed is not None:
             return self._formed @ values
         return self._among @ values - self._cross.T @ (self._cross @ values * self._first)
 

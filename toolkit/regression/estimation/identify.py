@@ -64,12 +64,12 @@ def blind_directions(
 def separated_rows(problem: CountProblem) -> tuple[np.ndarray, np.ndarray, Within]:
     """Flags for the separated rows and for the columns that have an estimate on the rest, with their products.
 
-    Without effects these are all the separated rows. With effects they are those in a level that has only the lowest
-    count, and the solver finds any others.
+    Without effects these are all the separated rows. With effects they are those that the effects plainly separate,
+    and the solver finds any others.
     """
     at_floor = problem.counts == problem.truncated
     if problem.effects is not None:
-        separated = problem.effects.spread((problem.effects.sums(1.0 - at_floor) == 0).astype(float)) > 0
+        separated = problem.effects.separated(~at_floor)
     else:
         within = Within(problem, 1.0 - at_floor)
         used = independent_columns(within, problem.rounding)

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from toolkit.regression.covariance import gram
 from toolkit.regression.estimation.effects import Absorber, Effects
 
 # Bounds on a projection's squared residual, as a share of the column's own square. Its error enters a product squared.
 EXACT, ROUGH = 1e-18, 1e-7
-_BLOCK = 2048
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +26,7 @@ class CountProblem:
         """(rows, ...): the regressors times `coefficients`, plus the effects' dummies times `levels`."""
         values = self.matrix @ coefficients
         if self.effects is not None:
-            values += self.effects.spread(levels)
+            self.effects.add_spread(values, levels)
         return values
 
 
@@ -63,8 +63,7 @@ class Within:
         self._sums = effects.sums(matrix, weights)
         if border is not None:
             self._sums = np.column_stack([self._sums, effects.sums(border[0])])
-        earlier = previous.absorber if previous is not None else None
-        self.absorber = Absorber(effects, weights, slow=earlier is not None and earlier.slow)
+        self.absorber = Absorber(effects, weights, previous.absorber if previous else None)
         if previous is not None:
             self.projection = previous.projection
         self.refine(precision)
@@ -88,12 +87,3 @@ class Within:
             return np.zeros((0, loads.shape[1])), np.zeros((0, loads.shape[1]))
         sums = self.absorber.effects.sums(loads)
         return sums, self.absorber.solve(sums, precision * self.absorber.size(sums))[0]
-
-
-def gram(matrix: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """X' diag(weights) X, in blocks that stay in cache."""
-    total = np.zeros((matrix.shape[1],) * 2)
-    for start in range(0, len(matrix), _BLOCK):
-        block = matrix[start : start + _BLOCK]
-        total += (block.T * weights[start : start + _BLOCK]) @ block
-    return total

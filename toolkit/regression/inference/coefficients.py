@@ -65,12 +65,13 @@ class Errors:
 
 
 def errors_of(response: Response, point: Point, observations: Observations, informative: np.ndarray) -> Errors:
-    """`informative` flags the rows that are neither separated nor alone in a level of an effect."""
+    """`informative` flags the rows that are neither separated nor singletons. `response.rows` is overwritten."""
     if not observations.error_groups:
         return Errors(response.covariance, [response.covariance], np.full(len(response.alpha), np.inf))
     dependence = observations.dependence(counted=None if informative.all() else informative)
-    sandwich, one_way = dependence.sandwiches(point.influence(response))
-    squares, precision = np.square(response.rows), point.weights * point.rows.slope
+    influence = (response.rows, point.scores) if point.dispersed is None else (point.influence(response), None)
+    sandwich, one_way = dependence.sandwiches(*influence)
+    squares, precision = np.square(response.rows, out=response.rows), point.weights * point.rows.slope
     ways = (way for way in (dependence.firms, dependence.people) if way)
     with np.errstate(invalid="ignore"):
         groups = [effective_number(way.sums(squares, precision)) for way in ways]
