@@ -51,3 +51,18 @@ def sum_of_squares(values: np.ndarray, weights: np.ndarray, codes: np.ndarray | 
     """The sum of squares within clusters; without `codes`, about the mean of all rows."""
     codes = np.zeros(len(values), np.intp) if codes is None else codes
     return float((weights * squared_errors(values, weights, codes)).sum())
+
+
+def coreset(
+    points: np.ndarray, weights: np.ndarray, size: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """At most `size` rows, and the weights with which they stand for all (Bachem, Lucic and Krause 2018).
+
+    Half are drawn by weight, and half by weight times squared distance from the mean, so that far rows are not missed.
+    """
+    spread = weights * np.square(points - np.average(points, axis=0, weights=weights)).sum(axis=1)
+    expected = size / 2 * (weights / weights.sum() + spread / (spread.sum() or 1))
+    probability = np.minimum(expected, 1)
+    # Even steps along the sorted rows cover them better than independent draws.
+    rows = np.flatnonzero(np.diff(np.floor(np.cumsum(probability) + rng.random()), prepend=0))
+    return rows, weights[rows] / probability[rows]

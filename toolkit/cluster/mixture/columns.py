@@ -7,13 +7,12 @@ import numpy as np
 import pandas as pd
 
 from toolkit.core.errors import InputError, listed
-from toolkit.core.kinds import CATEGORY_KINDS, column_kind, tie_share
+from toolkit.core.kinds import CATEGORY_KINDS, LONGEST_SCALE, column_kind, is_constant, tie_share
 from toolkit.core.rows import Data, Rows, aligned, as_frame, distinct_rows, numeric_frame
 from toolkit.measures.columns import fitted_columns
 
 Distribution = Literal["gaussian", "bernoulli", "nominal", "classes", "constant", "redundant"]
 
-_MOST_CLASSES = 7  # the longest rating scale in common use
 _MOST_TIES = 0.2  # the share of pairs that tie on a five-point scale is at least this
 _NOTABLE_TIES = 0.01
 _REDUNDANT = 1e-8  # the share of a column's variance that the earlier columns leave unexplained
@@ -151,12 +150,12 @@ def _nominal(name: Any, categories: tuple[Any, ...], distinct: int) -> MixtureCo
 
 def _numeric(name: Any, x: np.ndarray, weights: np.ndarray, coarse: str) -> MixtureColumn:
     values, counts = np.unique(x, return_counts=True)
-    if len(values) == 1:
+    if is_constant(values):
         return MixtureColumn(name, "constant")
     if len(values) == 2:
         return MixtureColumn(name, "bernoulli", tuple(values.tolist()), (float(values.mean()),))
     ties = tie_share(counts)
-    if coarse == "classes" and len(x) >= 3 * _MOST_CLASSES and (len(values) <= _MOST_CLASSES or ties > _MOST_TIES):
+    if coarse == "classes" and len(x) >= 3 * LONGEST_SCALE and (len(values) <= LONGEST_SCALE or ties > _MOST_TIES):
         return in_classes(name, x)
     unit = np.abs(values).max()  # squares of very large or very small numbers would overflow
     centre = np.average(x / unit, weights=weights)
@@ -168,10 +167,10 @@ def in_classes(name: Any, x: np.ndarray) -> MixtureColumn:
     """A class for each value if there are few. Otherwise the commonest value alone, and the rest by quantiles."""
     values, counts = np.unique(x, return_counts=True)
     starts = np.arange(len(values))
-    if len(values) > _MOST_CLASSES:
+    if len(values) > LONGEST_SCALE:
         commonest = starts == counts.argmax()
         others = np.where(commonest, 0, counts)
-        quantile = (np.cumsum(others) - others / 2) * (_MOST_CLASSES - 2) // others.sum()
+        quantile = (np.cumsum(others) - others / 2) * (LONGEST_SCALE - 2) // others.sum()
         starts = np.flatnonzero(np.diff(np.where(commonest, -1, quantile), prepend=-2))
     lows, highs = values[starts], values[np.append(starts[1:], len(values)) - 1]
     labels = tuple(low if low == high else f"{low:g} to {high:g}" for low, high in np.c_[lows, highs].tolist())

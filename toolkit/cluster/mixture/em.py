@@ -12,7 +12,7 @@ from toolkit.cluster.mixture.structures import Constraint
 from toolkit.core.kernels import kernel
 
 START_TOLERANCE = 1e-4  # a start ends when a row's mean log-likelihood gains less than this
-_MOST_ROUNDS = 400
+MOST_START_ROUNDS = 400
 _ROUNDING = 1e-14  # of a mean log-likelihood
 _SINGLE_CONDITION = 1e3  # beyond this, rounding in single precision nears the tolerance
 _SINGULAR_CONDITION = 1e10  # and beyond this, double precision cannot tell a variance from 0
@@ -29,7 +29,7 @@ class Workspace(NamedTuple):
 
 
 class EMOptions(NamedTuple):
-    """How `converge` proceeds.
+    """How `climb` proceeds.
 
     Near an optimum EM crawls along a curve. With `accelerate`, each round of two steps is followed by a jump along that
     curve, which is kept only if the likelihood rises (SQUAREM: Varadhan and Roland 2008).
@@ -38,35 +38,44 @@ class EMOptions(NamedTuple):
     tolerance: float  # the gain of a plain step at which to stop
     rounds: int
     accelerate: bool
-    precise: bool  # double precision, not single
+    precise: bool  # double precision throughout, for a fit that is being finished
 
 
 @kernel(error_model="numpy")
 def climb(
-    work: Workspace, form: ComponentForm, constraint: Constraint | None, state: State, draws: np.ndarray
-) -> np.ndarray:
-    """The mean log-likelihood that each start, a row of `draws`, reaches. `state` is left at the last one's end."""
+    work: Workspace,
+    form: ComponentForm,
+    constraint: Constraint | None,
+    state: State,
+    draws: np.ndarray,
+    options: EMOptions,
+    reached: np.ndarray,
+) -> bool:
+    """Fill in the mean log-likelihood `reached` by each start, a row of `draws`, and say whether the last has settled.
+
+    A row of no draws carries on from `state.moments`. `state` is left at the last start's end.
+    """
     k, d = state.means.shape
-    reached = np.empty(len(draws))
+    settled = False
     for start in range(len(draws)):
-        begin(work.single, work.single_scratch, draws[start], work.distances, state)
-        expect(work.double, work.double_scratch, state.coefficients, state.moments)
-        for c in range(k):
-            for i in range(d):
-                for j in range(d):
-                    state.axes[c, i, j] = i == j
+        if draws.shape[1]:
+            begin(work.single, work.single_scratch, draws[start], work.distances, state)
+            expect(work.double, work.double_scratch, state.coefficients, state.moments, state.moments.shape[1])
+            for c in range(k):
+                for i in range(d):
+                    for j in range(d):
+                        state.axes[c, i, j] = i == j
         # A start runs in single precision, at twice the speed, until a component grows too narrow for that.
-        for precise in (False, True):
-            options = EMOptions(START_TOLERANCE, _MOST_ROUNDS, accelerate=True, precise=precise)
-            reached[start], _ = converge(work, form, constraint, state, options)
+        for precise in (options.precise, True):
+            reached[start], settled = _converge(work, form, constraint, state, options, precise)
             if not np.isnan(reached[start]):
                 break
-    return reached
+    return settled
 
 
-@kernel(error_model="numpy")
-def converge(
-    work: Workspace, form: ComponentForm, constraint: Constraint | None, state: State, options: EMOptions
+@inner
+def _converge(
+    work: Workspace, form: ComponentForm, constraint: Constraint | None, state: State, options: EMOptions, precise: bool
 ) -> tuple[float, bool]:
     """Carry on from `state.moments`; return the mean log-likelihood and whether it has settled.
 
@@ -77,19 +86,21 @@ def converge(
     _copy(state.moments, here)
     longest, second, settled = 4.0, -np.inf, False
     for left in range(options.rounds - 1, -1, -1):
-        first = _step(work, form, constraint, state, options, here, once)
+        first = _step(work, form, constraint, state, precise, here, once)
         if not np.isfinite(first):
             return first, True
         _copy(here, state.moments)
-        second = _step(work, form, constraint, state, options, once, twice)
+        second = _step(work, form, constraint, state, precise, once, twice)
         if not np.isfinite(second):
             return second, True
+        if not options.precise and is_degenerate(form, state):  # hardly one start in a thousand recovers
+            return -np.inf, True
         settled = second - first < options.tolerance
         if settled or left == 0:
             break
         if options.accelerate:
             length = _extrapolate(here, once, twice, longest, beyond)
-            if _step(work, form, constraint, state, options, beyond, here) >= second - _ROUNDING:
+            if _step(work, form, constraint, state, precise, beyond, here) >= second - _ROUNDING:
                 longest *= 4 if length == longest else 1
                 continue
             longest = max(length / 4, 2.0)
@@ -104,7 +115,7 @@ def _step(
     form: ComponentForm,
     constraint: Constraint | None,
     state: State,
-    options: EMOptions,
+    precise: bool,
     moments: np.ndarray,
     following: np.ndarray,
 ) -> float:
@@ -112,13 +123,13 @@ def _step(
     condition_number = maximise(moments, form, constraint, state)
     if condition_number == TOO_FEW_ROWS:
         return -np.inf
-    if options.precise:
+    if precise:
         if condition_number > _SINGULAR_CONDITION:
             return -np.inf
-        return expect(work.double, work.double_scratch, state.coefficients, following)
+        return expect(work.double, work.double_scratch, state.coefficients, following, following.shape[1])
     if condition_number > _SINGLE_CONDITION:
         return np.nan
-    return expect(work.single, work.single_scratch, state.coefficients, following)
+    return expect(work.single, work.single_scratch, state.coefficients, following, following.shape[1])
 
 
 @inner

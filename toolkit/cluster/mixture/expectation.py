@@ -58,9 +58,12 @@ def _rounded_up(count: int, step: int) -> int:
 
 
 @inner
-def expect(table: np.ndarray, scratch: Scratch, coefficients: np.ndarray, moments: np.ndarray) -> float:
-    """Fill `moments` from `coefficients`, both (components, terms), and return the weighted log-likelihood."""
-    k, terms = coefficients.shape
+def expect(table: np.ndarray, scratch: Scratch, coefficients: np.ndarray, moments: np.ndarray, terms: int) -> float:
+    """Fill `moments` from `coefficients`, both (components, terms), and return the weighted log-likelihood.
+
+    Only the first `terms` are read and filled.
+    """
+    k = len(coefficients)
     for c in range(k):
         for t in range(terms):
             scratch.coefficients[c, t] = coefficients[c, t] * np.log2(np.e)
@@ -69,8 +72,8 @@ def expect(table: np.ndarray, scratch: Scratch, coefficients: np.ndarray, moment
     log_likelihood = 0.0
     for first in range(0, rows, _BLOCK):
         size = min(_BLOCK, rows - first)
-        log_likelihood += _share_out(table, first, size, scratch.coefficients, k, scratch.shares)
-        _add_moments(table, first, size, scratch.shares, scratch.sums)
+        log_likelihood += _share_out(table, first, size, scratch.coefficients, k, terms, scratch.shares)
+        _add_moments(table, first, size, terms, scratch.shares, scratch.sums)
     for c in range(k):
         for t in range(terms):
             moments[c, t] = scratch.sums[c, t]
@@ -78,14 +81,16 @@ def expect(table: np.ndarray, scratch: Scratch, coefficients: np.ndarray, moment
 
 
 @inner
-def _share_out(table: np.ndarray, first: int, size: int, coefficients: np.ndarray, k: int, shares: np.ndarray) -> float:
+def _share_out(
+    table: np.ndarray, first: int, size: int, coefficients: np.ndarray, k: int, terms: int, shares: np.ndarray
+) -> float:
     """Share the weight of each row of a block among the components; return the block's log-likelihood to base 2."""
     zero, negligible = spread(0, table), spread(_NEGLIGIBLE, table)
     log_likelihood = zero
     for tile in range(0, size, TILE):
         for c in range(0, k, _GROUP):
             a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = zero
-            for t in range(coefficients.shape[1]):
+            for t in range(terms):
                 a, b = load(table, t, first + tile), load(table, t, first + tile + WIDTH)
                 c0, c1 = spread(coefficients[c, t], table), spread(coefficients[c + 1, t], table)
                 c2, c3 = spread(coefficients[c + 2, t], table), spread(coefficients[c + 3, t], table)
@@ -119,9 +124,9 @@ def _share_out(table: np.ndarray, first: int, size: int, coefficients: np.ndarra
 
 
 @inner
-def _add_moments(table: np.ndarray, first: int, size: int, shares: np.ndarray, sums: np.ndarray) -> None:
+def _add_moments(table: np.ndarray, first: int, size: int, terms: int, shares: np.ndarray, sums: np.ndarray) -> None:
     for c in range(0, sums.shape[0], _GROUP):
-        for t in range(0, sums.shape[1], 2):
+        for t in range(0, terms, 2):
             a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = spread(0, table)
             for row in range(0, size, WIDTH):
                 a, b = load(table, t, first + row), load(table, t + 1, first + row)

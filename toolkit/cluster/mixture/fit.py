@@ -9,15 +9,8 @@ import pandas as pd
 
 from toolkit.cluster.mixture.columns import column_notes, gaussian, read_columns, tied
 from toolkit.cluster.mixture.result import Components, Mixture, components_of, parameter_count, posteriors_of
-from toolkit.cluster.mixture.search import (
-    Solution,
-    TermTables,
-    check_memory,
-    from_partition,
-    search,
-    term_tables,
-    without_fatal_ties,
-)
+from toolkit.cluster.mixture.runs import TermTables, check_memory, term_tables
+from toolkit.cluster.mixture.search import Solution, from_partition, screening_tables, search, without_fatal_ties
 from toolkit.cluster.mixture.structures import fewest_rows, structures_named
 from toolkit.cluster.registry import DEFAULT_K, RESTARTS
 from toolkit.cluster.sweep import usable_k
@@ -26,7 +19,7 @@ from toolkit.core.errors import InputError, KRange, check_choice, check_count, l
 from toolkit.core.kinds import holds_numbers
 from toolkit.core.labels import contingency, number_by_size
 from toolkit.core.rows import Data, Rows, aligned_codes, as_frame, paired
-from toolkit.measures.choice import as_measure
+from toolkit.measures.choice import as_measure, refuse_distances
 from toolkit.measures.options import Measure
 from toolkit.measures.space import Space, measure_space
 
@@ -107,7 +100,9 @@ def mixture(
     groups, start = paired(groups, data), paired(start, data)
     space = None if as_measure(measure) == Measure("euclidean") else measure_space(data, measure).embedded()
     measure_notes: tuple[str, ...] = ()
-    if space is not None:
+    if space is None:
+        refuse_distances(as_frame(data))
+    else:
         measure_notes = space.notes
         if isinstance(covariance, str) and covariance == "full" and _blends_categories(data, space):
             structures, measure_notes = structures_named("diagonal"), (*measure_notes, _BLENDED)
@@ -115,11 +110,13 @@ def mixture(
     rows, columns = read_columns(data, coarse=coarse, correlated=any(name[2] != "I" for name in structures))
     observations, group_notes = _observations(groups, rows.index)
     tables = term_tables(rows, columns, proportions == "equal")
+    screen = tables
     if start is None:
         ks, k_notes = usable_k(k, rows)
         if coarse == "classes":
             tables = without_fatal_ties(tables, rows, structures[-1])
-        solutions = search(tables, structures, ks, restarts, seed)
+        screen = screening_tables(tables, ks[-1], seed)
+        solutions = search(tables, screen, structures, ks, restarts, observations, seed)
     else:
         solutions, k_notes = from_partition(tables, structures, _starting_shares(start, k, rows)), ()
 
@@ -147,6 +144,7 @@ def mixture(
         observations=observations,
         criterion=criterion,
         fitted=space,
+        screened=screen.rows if screen.rows < tables.rows else None,
     )
 
 
@@ -198,6 +196,7 @@ def _scores(solution: Solution, tables: TermTables, rows: Rows, observations: fl
         "bic": bic,
         "icl": bic + 2 * entropy,
         "parameters": parameters,
+        "starts": solution.starts,
         "collapsed": solution.collapsed,
     }
 

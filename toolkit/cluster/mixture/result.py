@@ -63,7 +63,7 @@ class Mixture(Sweep):
     Attributes
     ----------
     scores : DataFrame
-        By k: `log_likelihood`, `bic`, `icl`, `parameters`, and the starts that `collapsed`.
+        By k: `log_likelihood`, `bic`, `icl`, `parameters`, the random `starts` run, and those that `collapsed`.
     columns : tuple of MixtureColumn
         The distribution that each column was given.
     fits : tuple of Components
@@ -76,6 +76,8 @@ class Mixture(Sweep):
         What `best()` uses.
     fitted : Space or None
         The coordinates that were fitted, or None if it was the columns as they are.
+    screened : int or None
+        The size of the weighted sample on which the starts ran, or None if they ran on all rows.
 
     Examples
     --------
@@ -92,6 +94,7 @@ class Mixture(Sweep):
     observations: float
     criterion: str
     fitted: Space | None
+    screened: int | None
 
     @property
     def criteria(self) -> list[str]:

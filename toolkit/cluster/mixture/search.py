@@ -1,50 +1,48 @@
-"""The search for the likeliest sound fit: many starts, of which the best are run to convergence."""
+"""The search for the likeliest sound fit at each k: many starts, of which the best are run to convergence.
 
-from dataclasses import dataclass
-from itertools import groupby
+Most of the work would go to values of k whose BIC is hopeless, so those run only the first heat of starts. They
+make up for the rest by splitting a component of the fit at k - 1, which does better at a large k than random starts.
+Starts cannot be raced against each other instead: the eventual winner is mid-field until its last steps.
+"""
+
+from collections.abc import Iterable, Iterator
+from itertools import cycle, islice
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from toolkit.cluster.lanes import aligned_zeros
-from toolkit.cluster.mixture.columns import MixtureColumn, categorical, gaussian, in_classes, term_count, terms_of, tied
-from toolkit.cluster.mixture.em import EMOptions, Workspace, climb, converge
-from toolkit.cluster.mixture.expectation import padded_table, scratch_for
-from toolkit.cluster.mixture.maximisation import ComponentForm, State, new_state
-from toolkit.cluster.mixture.starts import start_draws
-from toolkit.cluster.mixture.structures import Constraint, constraint_for, fewest_rows
-from toolkit.core.errors import InputError
+from toolkit.cluster.mixture.columns import gaussian, in_classes, tied
+from toolkit.cluster.mixture.em import EMOptions
+from toolkit.cluster.mixture.maximisation import State
+from toolkit.cluster.mixture.result import parameter_count
+from toolkit.cluster.mixture.runs import Runs, TermTables, term_tables
+from toolkit.cluster.mixture.starts import split_component, start_draws
 from toolkit.core.parallel import run_tasks
 from toolkit.core.rows import Rows
+from toolkit.core.streams import stream
 
-_STARTS_PER_FINALIST = 50
-_FINALIST_TOLERANCE = 1e-7
-_WINNER_TOLERANCE = 1e-10
+HEAT = 50  # starts that every k runs
+_GROWN = 2  # fits at each k that are kept, to be split for the next
+_NEIGHBOURS = 2  # values of k beyond the leader that run all their starts, whatever their BIC
+_SAMPLE = 4000  # distinct rows on which the starts run, if there are more than twice as many
+_SAMPLE_PER_DIMENSION = 12  # or this many for each component and Gaussian column
 _PLAIN_TOLERANCE = 1e-13  # without acceleration, small gains can go on for much longer
-_MOST_ROUNDS = 5000
-_STARTS_PER_LAST_ROUND = 2
-_MOST_LAST_ROUNDS = 150
 _PASSES_PER_START = 80
-_TASK_PRODUCTS = 4e9  # rows x terms x components x passes: a few tenths of a second
-_MOST_BYTES = 4e9
 _TRIAL_K = 3
 _TRIAL_STARTS = 12
 _MOST_COLLAPSED = 0.7
 _LEAST_ROWS = 50  # with fewer, it is the lack of rows that makes components collapse
 
 
-@dataclass(frozen=True, eq=False)
-class TermTables:
-    """What every fit to one table shares."""
+class _Effort(NamedTuple):
+    """How the best starts are finished. They end too early to be ranked finely, so several go on."""
 
-    columns: tuple[MixtureColumn, ...]
-    single: np.ndarray  # see `padded_table`
-    double: np.ndarray
-    rows: int
-    equal_proportions: bool
-
-    @property
-    def terms(self) -> np.ndarray:
-        return self.double[: term_count(self.columns), : self.rows]
+    finalists: int
+    finalist_tolerance: float
+    winner_tolerance: float
+    last_rounds: int = 0  # parameters still move when the likelihood has all but stopped, enough to tip a row
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,39 +53,61 @@ class Solution:
     k: int
     state: State | None
     mean_log_likelihood: float  # of the standardised columns
+    starts: int
     collapsed: int
     converged: bool
 
 
-def check_memory(rows: Rows, columns: tuple[MixtureColumn, ...]) -> None:
-    needed = 32 * term_count(columns) * len(rows.values)
-    if needed > _MOST_BYTES:
-        raise InputError(
-            f"A mixture of {len(rows.values):,} distinct rows in {len(columns):,} columns needs about "
-            f"{needed / 1e9:,.0f} GB. Use fewer columns, such as the first principal components, or a sample of rows."
-        )
+@dataclass(eq=False)
+class _Entry:
+    """The search so far for one structure and k."""
+
+    structure: str
+    k: int
+    draws: np.ndarray
+    reached: np.ndarray = field(default_factory=lambda: np.empty(0))  # by each start that has run
+    heat_score: float = -np.inf  # of the heat's best start, on all rows
+    grown: list[tuple[float, State]] = field(default_factory=list)  # that fit and the splits of k - 1, best first
+    has_smaller: bool = False  # whether k - 1 is in the sweep
 
 
-def term_tables(rows: Rows, columns: tuple[MixtureColumn, ...], equal_proportions: bool) -> TermTables:
-    check_memory(rows, columns)
-    weights = rows.weights / rows.weights.sum()
-    terms = np.vstack([terms_of(rows.values, columns), 1 / weights])
-    single, double = (padded_table(terms, weights, dtype) for dtype in (np.float32, np.float64))
-    return TermTables(columns, single, double, len(weights), equal_proportions)
+def screening_tables(tables: TermTables, largest_k: int, seed: int) -> TermTables:
+    """The rows on which random starts run: all of them, or a weighted sample of a large table."""
+    size = max(_SAMPLE, _SAMPLE_PER_DIMENSION * largest_k * (len(gaussian(tables.columns)) + 1))
+    return tables if tables.rows <= 2 * size else tables.sampled(size, stream(seed, "mixture sample"))
 
 
-def search(tables: TermTables, structures: list[str], ks: list[int], restarts: int, seed: int) -> list[Solution]:
-    tasks = []
-    for k in reversed(ks):  # the longest first, so that the workers finish together
-        draws = start_draws(seed, k, 1 if k == 1 else restarts)
-        each = max(1, _passes_per_task(tables, k) // _PASSES_PER_START)
-        for structure in structures:
-            tasks += [(tables, structure, k, draws[first : first + each]) for first in range(0, len(draws), each)]
-    climbs = zip(tasks, run_tasks(_climb, tasks, "Mixture starts"), strict=True)
-    finals = [
-        (tables, structure, k, seed, np.concatenate([reached for _, reached in parts]))
-        for (structure, k), parts in groupby(climbs, key=lambda pair: pair[0][1:3])
-    ]
+def search(
+    tables: TermTables,
+    screen: TermTables,
+    structures: list[str],
+    ks: list[int],
+    restarts: int,
+    observations: float,
+    seed: int,
+) -> list[Solution]:
+    """A solution for each structure and k. `screen` is from `screening_tables`, and `observations` is BIC's n."""
+    sampled = screen.rows < tables.rows
+    sweeps = [[_Entry(name, k, start_draws(seed, k, 1 if k == 1 else restarts)) for k in ks] for name in structures]
+    contenders = [entry for sweep in sweeps for entry in sweep]
+    if sampled or (restarts > HEAT and len(ks) > 1 + _NEIGHBOURS):
+        _run_starts(screen, contenders, HEAT)
+        splits = 1 + restarts // (125 if sampled else 12)
+        sweeps = run_tasks(_grow, [(tables, screen, sweep, splits, seed) for sweep in sweeps], "Mixture splits")
+        contenders = [entry for sweep in sweeps for entry in _contenders(tables, sweep, observations)]
+    _run_starts(screen, contenders, restarts)
+
+    finals = []
+    for entry in sorted((entry for sweep in sweeps for entry in sweep), key=lambda entry: -entry.k):
+        starts = len(entry.reached)
+        if entry not in contenders:
+            effort = _Effort(1, 1e-5, 1e-6) if sampled else _Effort(1, 1e-6, 1e-8)
+        elif sampled:
+            effort = _Effort(1 + starts // 125, 1e-5, 1e-8 if starts > HEAT else 1e-6)
+        else:
+            effort = _Effort(1 + starts // 50, 1e-7, 1e-10, min(starts // 2, 150))
+            entry.grown = []  # the choice of k rests on random starts alone, whatever else is in the sweep
+        finals.append((tables, screen, entry, effort))
     return run_tasks(_finish, finals, "Mixture winners")
 
 
@@ -96,104 +116,16 @@ def from_partition(tables: TermTables, structures: list[str], shares: np.ndarray
     return run_tasks(_from_partition, [(tables, structure, shares) for structure in structures], "Mixtures")
 
 
-def collapse_rate(tables: TermTables, structure: str, k: int, restarts: int) -> float:
-    """The share of starts that collapse. They are always the same starts, so this depends on the data alone."""
-    return float(np.isinf(_climb(tables, structure, k, start_draws(0, k, restarts))).mean())
-
-
-def _climb(tables: TermTables, structure: str, k: int, draws: np.ndarray) -> np.ndarray:
-    return climb(*_setting(tables, structure, k), _new_state(tables, structure, k), draws)
-
-
-def _finish(tables: TermTables, structure: str, k: int, seed: int, reached: np.ndarray) -> Solution:
-    """Starts end too early to be ranked finely, so several go on. One that then collapses gives way to the next."""
-    setting, draws = _setting(tables, structure, k), start_draws(seed, k, len(reached))
-    sound = np.argsort(-reached, kind="stable")[: np.isfinite(reached).sum()].tolist()
-    collapsed = len(reached) - len(sound)
-    finalists: list[tuple[float, State]] = []
-    while sound or finalists:
-        if sound and len(finalists) <= len(reached) // _STARTS_PER_FINALIST:
-            start, state = sound.pop(0), _new_state(tables, structure, k)
-            climb(*setting, state, draws[start : start + 1])  # repeating a start is cheaper than storing them all
-            score, _ = _converge(tables, setting, state, _FINALIST_TOLERANCE, accelerate=True)
-            if np.isfinite(score):
-                finalists = sorted([*finalists, (score, state)], key=lambda finalist: -finalist[0])
-                continue
-        else:
-            _, state = finalists.pop(0)
-            score, converged = _converge(tables, setting, state, _WINNER_TOLERANCE, accelerate=True)
-            if np.isfinite(score) and (rounds := min(len(reached) // _STARTS_PER_LAST_ROUND, _MOST_LAST_ROUNDS)):
-                # The parameters still move when the likelihood has all but stopped, enough to tip a borderline row.
-                score, _ = converge(*setting, state, EMOptions(-np.inf, rounds, accelerate=True, precise=True))
-            if np.isfinite(score):
-                return Solution(structure, k, state, score, collapsed, converged)
-        collapsed += 1
-    return Solution(structure, k, None, np.nan, collapsed, True)
-
-
-def _from_partition(tables: TermTables, structure: str, shares: np.ndarray) -> Solution:
-    k = len(shares)
-    state = _new_state(tables, structure, k)
-    terms, weights = tables.double[: state.moments.shape[1], : tables.rows], tables.double[-1, : tables.rows]
-    state.moments[:] = (shares * weights) @ terms.T
-    # An accelerated step might land in another basin than the one that this start leads to.
-    score, converged = _converge(tables, _setting(tables, structure, k), state, _PLAIN_TOLERANCE, accelerate=False)
-    if np.isfinite(score):
-        return Solution(structure, k, state, score, 0, converged)
-    return Solution(structure, k, None, np.nan, 1, True)
-
-
-def _converge(
-    tables: TermTables,
-    setting: tuple[Workspace, ComponentForm, Constraint | None],
-    state: State,
-    tolerance: float,
-    *,
-    accelerate: bool,
-) -> tuple[float, bool]:
-    """Ctrl-C cannot interrupt a kernel, so it is called for a few rounds at a time."""
-    rounds = int(np.clip(_passes_per_task(tables, len(state.sizes)) // 6, 10, _MOST_ROUNDS))
-    for _ in range(_MOST_ROUNDS // rounds):
-        score, settled = converge(*setting, state, EMOptions(tolerance, rounds, accelerate, precise=True))
-        if settled:
-            break
-    return score, settled
-
-
-def _passes_per_task(tables: TermTables, k: int) -> int:
-    # The constants stand for the work of a pass that does not grow with the rows or the terms.
-    return int(_TASK_PRODUCTS / ((tables.rows + 500) * (len(tables.single) + 10) * k))
-
-
-def _setting(tables: TermTables, structure: str, k: int) -> tuple[Workspace, ComponentForm, Constraint | None]:
-    single, double = tables.single, tables.double
-    distances = aligned_zeros(2, single.shape[1], np.float32)
-    work = Workspace(single, double, scratch_for(single, k), scratch_for(double, k), distances)
-    scales = np.array([column.scale for column in gaussian(tables.columns)])
-    return work, _form(tables, structure), constraint_for(structure, scales)
-
-
-def _new_state(tables: TermTables, structure: str, k: int) -> State:
-    return new_state(_form(tables, structure), k, term_count(tables.columns) + 1)
-
-
-def _form(tables: TermTables, structure: str) -> ComponentForm:
-    spikes = np.array([column.spike_variance for column in gaussian(tables.columns)], dtype=float)
-    levels = np.array([len(column.categories) for column in categorical(tables.columns)], dtype=np.intp)
-    # Posteriors never quite reach 1, so a component that holds just enough rows counts a little under that number.
-    return ComponentForm(spikes, levels, fewest_rows(structure, len(spikes)) - 0.1, tables.equal_proportions)
-
-
 def without_fatal_ties(tables: TermTables, rows: Rows, structure: str) -> TermTables:
     """Cut tied columns into classes, the most tied first, until small fits stand. If they never do, cut none.
 
     A column's own counts cannot tell: a third of the rows at zero is harmless if the other values lie close by, and
-    fatal if those rows are a cluster.
+    fatal if those rows are a cluster. The trial's starts are always the same, so this depends on the data alone.
     """
     if tables.rows < _LEAST_ROWS or not tied(tables.columns):
         return tables
-    trial = tables
-    while collapse_rate(trial, structure, _TRIAL_K, _TRIAL_STARTS) > _MOST_COLLAPSED:
+    trial, draws = tables, start_draws(0, _TRIAL_K, _TRIAL_STARTS)
+    while np.isinf(_climb(trial, structure, _TRIAL_K, draws)).mean() > _MOST_COLLAPSED:
         if not (suspects := tied(trial.columns)):
             return tables
         most = max(column.ties for column in suspects)
@@ -203,3 +135,119 @@ def without_fatal_ties(tables: TermTables, rows: Rows, structure: str) -> TermTa
         )
         trial = term_tables(rows, columns, tables.equal_proportions)
     return trial
+
+
+def _run_starts(screen: TermTables, entries: list[_Entry], up_to: int) -> None:
+    batches = []
+    for entry in sorted(entries, key=lambda entry: -entry.k):  # the longest first, so that workers finish together
+        draws, each = entry.draws[len(entry.reached) : up_to], screen.passes_per_task(entry.k) // _PASSES_PER_START + 1
+        batches += [(entry, draws[first : first + each]) for first in range(0, len(draws), each)]
+    tasks = [(screen, entry.structure, entry.k, draws) for entry, draws in batches]
+    for (entry, _), reached in zip(batches, run_tasks(_climb, tasks, "Mixture starts"), strict=True):
+        entry.reached = np.concatenate([entry.reached, reached])
+
+
+def _climb(tables: TermTables, structure: str, k: int, draws: np.ndarray) -> np.ndarray:
+    return Runs(tables, structure, k).start(draws)[0]
+
+
+def _sound_starts(screen: TermTables, entry: _Entry) -> Iterator[State]:
+    """The ends of the starts that did not collapse, best first. Repeating a start is cheaper than storing them all."""
+    runs = Runs(screen, entry.structure, entry.k)
+    for start in np.argsort(-entry.reached, kind="stable")[: np.isfinite(entry.reached).sum()]:
+        yield runs.start(entry.draws[start : start + 1])[1]
+
+
+def _grow(tables: TermTables, screen: TermTables, sweep: list[_Entry], splits: int, seed: int) -> list[_Entry]:
+    """Going up one structure's sweep, fit all rows from the heat's best start and from splits of the fits before."""
+    sweep = [replace(entry) for entry in sweep]
+    tolerance = 1e-5 if screen.rows < tables.rows else 1e-6
+    for smaller, entry in zip([None, *sweep], sweep, strict=False):
+        runs, rng = Runs(tables, entry.structure, entry.k), stream(seed, "mixture splits", entry.k)
+        entry.has_smaller = smaller is not None and smaller.k == entry.k - 1
+        parents = [state for _, state in smaller.grown] if smaller is not None and entry.has_smaller else []
+        trials = []
+        for parent in islice(cycle(parents), splits):
+            split_component(parent, runs.form, rng, state := runs.new_state())
+            if np.isfinite(score := runs.carry_on(state)[0]):
+                trials.append((score, state))
+        heat = list(islice(_sound_fits(runs, _sound_starts(screen, entry), tolerance), 1))
+        split = islice(_sound_fits(runs, (state for _, state in _best_first(trials)), tolerance), _GROWN)
+        entry.heat_score, entry.grown = heat[0][0] if heat else -np.inf, _best_first([*heat, *split])
+    return sweep
+
+
+def _sound_fits(runs: Runs, states: Iterable[State], tolerance: float) -> Iterator[tuple[float, State]]:
+    """Those of `states` that still stand when they are run further."""
+    for state in states:
+        if np.isfinite(score := runs.converge(state, tolerance)[0]):
+            yield score, state
+
+
+def _best_first(fits: list[tuple[float, State]]) -> list[tuple[float, State]]:
+    return sorted(fits, key=lambda fit: -fit[0])
+
+
+def _contenders(tables: TermTables, sweep: list[_Entry], observations: float) -> list[_Entry]:
+    """The entries of one structure that run all their starts: those that BIC may yet pick, and any smaller k.
+
+    More starts are taken to gain at most twice what the best of the heat gained over its median.
+    """
+
+    def bic(entry: _Entry, score: float) -> float:
+        parameters = parameter_count(entry.structure, entry.k, tables.columns, tables.equal_proportions)
+        return float(-2 * observations * score + parameters * np.log(observations))
+
+    def at_best(entry: _Entry) -> float:
+        sound = entry.reached[np.isfinite(entry.reached)]
+        hope = 2 * (sound.max() - np.median(sound)) if len(sound) else 0
+        return bic(entry, entry.grown[0][0] + hope) if entry.grown else np.inf
+
+    leader = min(sweep, key=lambda entry: bic(entry, entry.heat_score))
+    lowest = bic(leader, leader.heat_score)
+    return [
+        entry
+        for entry in sweep
+        if entry.k <= leader.k + _NEIGHBOURS or not entry.has_smaller or at_best(entry) <= lowest
+    ]
+
+
+def _finish(tables: TermTables, screen: TermTables, entry: _Entry, effort: _Effort) -> Solution:
+    """Run the best starts further, and the best of those to convergence. One that collapses gives way to the next."""
+    runs, starts = Runs(tables, entry.structure, entry.k), len(entry.reached)
+    collapsed = starts - int(np.isfinite(entry.reached).sum())
+    grown, random = [deepcopy(state) for _, state in entry.grown], _sound_starts(screen, entry)
+    finalists: list[tuple[float, State]] = []
+    places = effort.finalists
+    while True:
+        if len(finalists) < places:
+            # The best grown fit goes first. With every start run, the random ones follow.
+            is_grown = bool(grown) and (not finalists or starts < len(entry.draws))
+            if (state := grown.pop(0) if is_grown else next(random, None)) is None:
+                places = 0
+            elif np.isfinite(score := runs.converge(state, effort.finalist_tolerance)[0]):
+                finalists = _best_first([*finalists, (score, state)])
+            elif not is_grown:
+                collapsed += 1
+            continue
+        if not finalists:
+            return Solution(entry.structure, entry.k, None, np.nan, starts, starts, True)
+        _, state = finalists.pop(0)
+        score, converged = runs.converge(state, effort.winner_tolerance)
+        if np.isfinite(score) and effort.last_rounds:
+            score, _ = runs.carry_on(state, EMOptions(-np.inf, effort.last_rounds, accelerate=True, precise=True))
+        if np.isfinite(score):
+            return Solution(entry.structure, entry.k, state, score, starts, min(collapsed, starts), converged)
+        collapsed += 1
+
+
+def _from_partition(tables: TermTables, structure: str, shares: np.ndarray) -> Solution:
+    k = len(shares)
+    runs = Runs(tables, structure, k)
+    state = runs.new_state()
+    state.moments[:] = (shares * tables.weights) @ tables.double[: state.moments.shape[1], : tables.rows].T
+    # An accelerated step might land in another basin than the one that this start leads to.
+    score, converged = runs.converge(state, _PLAIN_TOLERANCE, accelerate=False)
+    if np.isfinite(score):
+        return Solution(structure, k, state, score, 1, 0, converged)
+    return Solution(structure, k, None, np.nan, 1, 1, True)

@@ -11,7 +11,7 @@ import numpy as np
 
 from toolkit.cluster.lanes import WIDTH, add_product, inner, load, smaller, spread, store, total
 from toolkit.cluster.mixture.expectation import Scratch, expect
-from toolkit.cluster.mixture.maximisation import State
+from toolkit.cluster.mixture.maximisation import ComponentForm, State
 from toolkit.core.streams import stream
 
 _TRIALS = 3  # candidates for each centre in a greedy start
@@ -19,6 +19,8 @@ _PASSES = 8
 _NEARLY_HARD = 4.0  # the sharpness of the k-means passes
 _HARDER = 100
 _SETTINGS = 4
+_PIECE_ROWS, _PIECE_VARIANCE = 4, 0.4  # times the fewest rows of a component, and its parent's variance
+_SPLIT = 0.7  # standard deviations from a component's mean to those of its halves
 
 
 def start_draws(seed: int, k: int, restarts: int) -> np.ndarray:
@@ -32,6 +34,29 @@ def start_draws(seed: int, k: int, restarts: int) -> np.ndarray:
     draws[hard, 1] *= _HARDER
     draws[hard, 3] = 0
     return draws
+
+
+def split_component(parent: State, form: ComponentForm, rng: np.random.Generator, child: State) -> None:
+    """Start `child` from `parent`, with one component halved along a random direction, or with a piece cut from it."""
+    k, d = parent.means.shape
+    counts = np.cumsum(parent.moments[:, -1])
+    chosen = int(np.searchsorted(counts, rng.random() * counts[-1]))
+    whole, mean, covariance = parent.moments[chosen], parent.means[chosen], parent.covariances[chosen]
+    shift = np.linalg.cholesky(covariance) @ (direction := rng.normal(size=d))
+    tilted = []
+    for probabilities in np.split(parent.probabilities[chosen], np.cumsum(form.levels))[:-1]:
+        tilt = rng.random(len(probabilities))
+        tilted.append((probabilities * (1 + _SPLIT * (tilt - probabilities @ tilt)))[1:])
+    halved = rng.random() < 0.5
+    if halved:
+        shift *= _SPLIT / (np.linalg.norm(direction) or 1)
+        share, covariance = 0.5, covariance - np.outer(shift, shift)
+    else:
+        share, covariance = min(0.5, _PIECE_ROWS * form.fewest_rows / whole[-1]), _PIECE_VARIANCE * covariance
+    products = (covariance + np.outer(mean + shift, mean + shift))[np.tri(d, dtype=bool)]
+    piece = share * whole[0] * np.concatenate([[1], mean + shift, *tilted, products, [whole[-1] / whole[0]]])
+    child.moments[:k], child.axes[:k], child.axes[k] = parent.moments, parent.axes, parent.axes[chosen]
+    child.moments[chosen], child.moments[k] = whole - piece if halved else (1 - share) * whole, piece
 
 
 @inner
@@ -66,7 +91,7 @@ def begin(table: np.ndarray, scratch: Scratch, draws: np.ndarray, distances: np.
     precision = linear / max(cost, 1e-3)
     for _ in range(passes):
         _set_spheres(moments, gaussian, linear, category_weight, _NEARLY_HARD * precision, coefficients)
-        expect(table, scratch, coefficients, moments)
+        expect(table, scratch, coefficients, moments, 1 + linear)
     _set_spheres(moments, gaussian, linear, category_weight, sharpness * precision, coefficients)
 
 
