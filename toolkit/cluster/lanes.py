@@ -18,6 +18,7 @@ from numpy.polynomial import Chebyshev, Polynomial
 intrinsic: Any = extending.intrinsic  # its own annotations do not know that callers leave out the first argument
 
 WIDTH = 16
+TILE = 2 * WIDTH  # rows that a kernel takes at once
 _CACHE_LINE = 64
 _MANTISSA = {32: 23, 64: 52}
 _BIAS = {32: 127, 64: 1023}
@@ -32,6 +33,20 @@ def aligned_zeros(rows: int, columns: int, dtype: type) -> np.ndarray:
     spare: np.ndarray = np.zeros(rows * columns + _CACHE_LINE // size, dtype)
     first = -spare.ctypes.data % _CACHE_LINE // size
     return spare[first : first + rows * columns].reshape(rows, columns)
+
+
+def padded_table(terms: np.ndarray, weights: np.ndarray, dtype: type) -> np.ndarray:
+    """`terms` (terms, rows) as kernels read them: padded with zeros, and with the weights as the last line."""
+    count, rows = terms.shape
+    # The spare lanes keep the lines from lying a power of two apart, where they would evict each other from cache.
+    table = aligned_zeros(rounded_up(count, 2) + 1, rounded_up(rows, TILE) + WIDTH, dtype)
+    table[:count, :rows] = terms
+    table[-1, :rows] = weights
+    return table
+
+
+def rounded_up(count: int, step: int) -> int:
+    return -(-count // step) * step
 
 
 class Lanes(types.Type):
@@ -94,6 +109,34 @@ def total(_: Any, lanes: Any) -> Any:
         return builder.extract_element(sums, ir.IntType(32)(0))
 
     return lanes.dtype(lanes), build
+
+
+@intrinsic
+def below(_: Any, first: Any, second: Any) -> Any:
+    """A whole number whose bit i is set if lane i of `first` is less than that of `second`."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.zext(builder.bitcast(builder.fcmp_ordered("<", *values), ir.IntType(WIDTH)), ir.IntType(64))
+
+    return types.int64(first, first), build
+
+
+@intrinsic
+def lowest_bit(_: Any, bits: Any) -> Any:
+    """The first lane that `below` found."""
+    return types.int64(types.int64), lambda context, builder, signature, values: builder.cttz(
+        values[0], ir.IntType(1)(0)
+    )
+
+
+@intrinsic
+def if_below(_: Any, first: Any, second: Any, then: Any, otherwise: Any) -> Any:
+    """``numpy.where(first < second, then, otherwise)``."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.select(builder.fcmp_ordered("<", *values[:2]), *values[2:])
+
+    return first(first, first, first, first), build
 
 
 @intrinsic

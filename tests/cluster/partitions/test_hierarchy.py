@@ -9,7 +9,7 @@ from scipy.cluster import hierarchy as scipy_trees
 from scipy.spatial.distance import cdist, pdist
 
 import toolkit as tk
-from toolkit.cluster.hierarchical import chain
+from toolkit.cluster.hierarchical import blocks, chain
 
 METHODS = ["ward", "single", "complete", "average"]
 
@@ -141,7 +141,7 @@ def test_two_tied_trees_give_one_answer_and_a_note():
 @pytest.mark.parametrize("method", METHODS)
 def test_costs_at_the_edge_of_a_tie_still_give_a_tree(method):
     rng = np.random.default_rng(0)
-    corners = np.eye(12) + rng.normal(0, 2 * chain.TIE, (12, 12))
+    corners = np.eye(12, 13) + rng.normal(0, 2 * blocks.TIE, (12, 13))
     fit = grow(corners, method, range(1, 12), permutations=100)
     assert scipy_trees.is_valid_linkage(fit.tree)
     assert fit.labels.nunique().tolist() == list(range(1, 12))

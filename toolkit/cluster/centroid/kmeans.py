@@ -5,21 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from toolkit.cluster.centroid.hartigan import relocate, run_start
-from toolkit.cluster.centroid.restarts import CANDIDATES, SAME, BestStarts, best_of_starts
-from toolkit.cluster.geometry import centred
+from toolkit.cluster.centroid.race import best_means
 from toolkit.cluster.registry import DEFAULT_K, RESTARTS
 from toolkit.cluster.sweep import MeasuredSweep, numbered_partitions, usable_k
 from toolkit.cluster.validation.scores import validate
 from toolkit.core.errors import KRange, check_count
-from toolkit.core.parallel import run_tasks
 from toolkit.core.rows import Data
-from toolkit.core.streams import stream
 from toolkit.measures.options import Measure
 from toolkit.measures.space import measure_space
-
-_WORK_PER_TASK = 30_000_000  # rows x clusters x columns, over all the starts of a task
-_STARTS_PER_TRIAL = 5  # the winner gets one trial of relocation for this many starts
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,6 +23,8 @@ class KMeans(MeasuredSweep):
     ----------
     scores : DataFrame
         By k: the sum of squares `sse`, the indices, and `starts_at_best`, the starts that ended at that sum.
+    screened : int or None
+        The size of the weighted sample on which the starts ran, or None if they ran on all rows.
 
     Examples
     --------
@@ -37,6 +32,8 @@ class KMeans(MeasuredSweep):
     >>> tk.kmeans([0, 1, 2, 10, 12], k=2, restarts=5).centres(2)[0].tolist()
     [1.0, 11.0]
     """
+
+    screened: int | None
 
     def centres(self, k: int) -> pd.DataFrame:
         """The mean of each cluster, in the coordinates that were clustered."""
@@ -56,8 +53,8 @@ def kmeans(
 ) -> KMeans:
     """For each k, the partition with the lowest sum of squares that many starts find.
 
-    Each start takes greedy k-means++ seeds and makes Hartigan's moves until no row can gain. The winner then tries
-    moving whole centres.
+    Each start takes greedy k-means++ seeds and a few of Lloyd's steps. The leaders go on, and the best of those make
+    Hartigan's moves until no row can gain. The winner then tries moving whole centres.
 
     Parameters
     ----------
@@ -95,22 +92,4 @@ def kmeans(
     scores.insert(0, "sse", best.objective)
     scores["starts_at_best"] = best.reached
     notes = (*notes, *fitted.notes, *best.notes(ks), *estimated)
-    return KMeans("kmeans", space.rows, partitions, scores, notes, space, fitted)
-
-
-def best_means(values: np.ndarray, weights: np.ndarray, ks: list[int], restarts: int, seed: int) -> BestStarts:
-    """The search alone, on (rows, columns) coordinates."""
-    points = centred(values)
-    inputs = points, np.ascontiguousarray(points.T), weights
-    best = best_of_starts(_start, inputs, ks, restarts, _WORK_PER_TASK // (points.size * sum(ks)), seed, "k-means")
-    trials = restarts // _STARTS_PER_TRIAL
-    tasks = [
-        (*inputs, labels, sse, stream(seed, "relocation", k).random((trials if k > 1 else 0, 1 + CANDIDATES)))
-        for k, labels, sse in zip(ks, best.labels, best.objective, strict=True)
-    ]
-    labels, sse = map(np.array, zip(*run_tasks(relocate, tasks, "k-means, refining"), strict=True))
-    return BestStarts(labels, sse, np.where(best.objective > sse * (1 + SAME), 1, best.reached), restarts)
-
-
-def _start(*arguments: np.ndarray) -> np.ndarray:
-    return run_start(*arguments)
+    return KMeans("kmeans", space.rows, partitions, scores, notes, space, fitted, best.screened)

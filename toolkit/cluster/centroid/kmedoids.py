@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from toolkit.cluster.centroid.pam import run_start
-from toolkit.cluster.centroid.restarts import BestStarts, best_of_starts
+from toolkit.cluster.centroid.pam import best_medoids
 from toolkit.cluster.registry import DEFAULT_K, MEDOID_RESTARTS
 from toolkit.cluster.sweep import MeasuredSweep, numbered_partitions, usable_k
 from toolkit.cluster.validation.scores import validate
@@ -15,8 +14,6 @@ from toolkit.core.errors import KRange, check_count
 from toolkit.core.rows import Data
 from toolkit.measures.options import Measure
 from toolkit.measures.space import measure_space
-
-_WORK_PER_TASK = 200_000_000  # pairs of rows x values of k, over all the starts of a task
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -70,7 +67,7 @@ def kmedoids(
     k : int or iterable of int
         The numbers of clusters to fit.
     restarts : int
-        The random starts for each k. Each swaps medoids until no swap gains.
+        The random starts for each k. The winner swaps medoids until no swap with any row gains.
     measure : str or Measure
         How rows are compared.
     seed : int
@@ -97,13 +94,3 @@ def kmedoids(
     scores["starts_at_best"] = best.reached
     notes = (*notes, *space.notes, *best.notes(ks), *estimated)
     return KMedoids("kmedoids", space.rows, partitions, scores, notes, space, space, best.labels)
-
-
-def best_medoids(distances: np.ndarray, weights: np.ndarray, ks: list[int], restarts: int, seed: int) -> BestStarts:
-    """The search alone, on a distance matrix. A row's label is its medoid."""
-    per_task = _WORK_PER_TASK // (distances.size * len(ks))
-    return best_of_starts(_start, (distances, weights), ks, restarts, per_task, seed, "k-medoids")
-
-
-def _start(*arguments: np.ndarray) -> np.ndarray:
-    return run_start(*arguments)

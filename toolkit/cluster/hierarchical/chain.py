@@ -1,4 +1,4 @@
-"""The agglomeration kernel: nearest-neighbour chains on weighted rows, watching for ties.
+"""Agglomeration by nearest-neighbour chains on weighted rows, watching for ties.
 
 Ward's method and the single, complete and average linkages can all merge any two clusters that are each other's
 nearest, in any order, and arrive at the tree that always merging the closest pair gives (Murtagh 1983).
@@ -6,133 +6,179 @@ A tie goes to the cluster with the earliest row, as it does in a scan of the who
 the link before, and then some trees, the best included, come from no row order at all.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from toolkit.cluster.geometry import squared_distances
+from toolkit.cluster.hierarchical.blocks import TIE, Blocks, in_blocks, join_centres, near_centres
+from toolkit.cluster.lanes import inner
 from toolkit.core.kernels import kernel
 
 METHODS = ("ward", "single", "complete", "average")
-TIE = 1e-9  # costs this close, relatively, differ only by rounding
 
-_WARD, _SINGLE, _COMPLETE = range(3)
-_NONE = 1 << 62
-_PAIRS_PER_CALL = 100_000_000
+_SINGLE, _COMPLETE = 1, 2
+_PAIRS_PER_CALL = 500_000_000
+_FEW = 200  # clusters that are not worth packing more tightly
+_STALLED = 0.01  # a sweep that makes sure merges of less than this share of the clusters is the last
+
+
+class Forest(NamedTuple):
+    """Merges so far, and the clusters that they leave.
+
+    A merge holds two nodes and its cost, which for Ward is the rise in the sum of squares. Merge i of n clusters makes
+    node n + i.
+    """
+
+    merges: np.ndarray  # (merges, 3), in the order found
+    state: np.ndarray  # (clusters, columns) centres for Ward, and otherwise the distances between the clusters
+    mass: np.ndarray
+    nodes: np.ndarray
+    tied: bool  # whether any merge was a choice between equals
 
 
 def agglomerate(state: np.ndarray, weights: np.ndarray, order: np.ndarray, method: str) -> tuple[np.ndarray, bool]:
-    """The (rows - 1, 3) merges in the order found, and whether any of them was a choice between equals.
+    """All the merges, and whether any was tied. `order` settles ties.
 
-    `state` is the (columns, rows) coordinates for Ward and the distance matrix otherwise. `order` settles ties.
-    A merge holds two nodes and its cost, which for Ward is the rise in the sum of squares. Merge i makes node rows + i.
+    `state` is the (columns, rows) coordinates for Ward and the distance matrix otherwise.
     """
-    n = len(weights)
-    state, mass, nodes, ranks = state.copy(order="C"), weights.copy(), np.arange(n), np.argsort(order)
-    merges, tied = np.empty((n - 1, 3)), False
-    step = max(1, _PAIRS_PER_CALL // n)  # coming back to Python now and then lets Ctrl-C through
-    for done in range(0, n - 1, step):
-        tied |= _merge(state, mass, nodes, ranks, METHODS.index(method), merges, done, min(done + step, n - 1))
-    return merges, tied
+    forest = merged(state.T if method == "ward" else state, weights, method, np.argsort(order))
+    return forest.merges, forest.tied
+
+
+def merged(state: np.ndarray, mass: np.ndarray, method: str, ranks: np.ndarray | None) -> Forest:
+    """Merge clusters, each with the rank of its earliest row. Without ranks, make only merges that no tie touches."""
+    n, sure_only = len(mass), ranks is None
+    merges, done, tied, blocks, matrix = np.empty((n - 1, 3)), 0, False, None, None
+    nodes, ranks, live, packed = np.arange(n), np.arange(n) if ranks is None else ranks, np.arange(n), 0
+    while done < n - 1:
+        if not packed or _FEW < len(live) < 0.7 * packed:
+            packed = len(live)
+            if method == "ward":
+                blocks, slots = in_blocks(state[live], mass[live])
+                state = blocks[0]
+            else:
+                state = matrix = state.copy() if packed == n else _among(state, live)
+                slots = np.arange(packed)
+            mass, nodes, ranks = (_placed(each[live], slots, len(state)) for each in (mass, nodes, ranks))
+        before, blocked = done, np.zeros(len(mass), np.bool_)
+        step = max(1, _PAIRS_PER_CALL // len(mass))  # coming back to Python now and then lets Ctrl-C through
+        for first in range(0, len(mass), step):
+            last, kind = min(first + step, len(mass)), METHODS.index(method)
+            done, met = _sweep(blocks, matrix, kind, mass, nodes, ranks, blocked, sure_only, first, last, merges, done)
+            tied |= met
+        live = np.flatnonzero(mass)
+        if sure_only and done - before <= _STALLED * len(live):
+            break
+    return Forest(
+        merges[:done], state[live] if method == "ward" else _among(state, live), mass[live], nodes[live], tied
+    )
+
+
+def _placed(values: np.ndarray, slots: np.ndarray, count: int) -> np.ndarray:
+    placed = np.zeros(count, values.dtype)
+    placed[slots] = values
+    return placed
+
+
+def _among(matrix: np.ndarray, live: np.ndarray) -> np.ndarray:
+    smaller = np.empty((len(live), len(live)))
+    for first in range(0, len(live), 64):  # a few rows at a time, which stay in cache
+        matrix[live[first : first + 64]].take(live, axis=1, out=smaller[first : first + 64], mode="clip")
+    return smaller
 
 
 @kernel(error_model="numpy")
-def _merge(
-    state: np.ndarray,
+def _sweep(
+    blocks: Blocks | None,
+    matrix: np.ndarray | None,
+    method: int,
     mass: np.ndarray,
     nodes: np.ndarray,
     ranks: np.ndarray,
-    method: int,
+    blocked: np.ndarray,
+    sure_only: bool,
+    first: int,
+    last: int,
     merges: np.ndarray,
-    start: int,
-    stop: int,
-) -> bool:
-    """Make merges `start` to `stop`. The clusters that remain are kept together at the front of each array.
+    done: int,
+) -> tuple[int, bool]:
+    """Follow a chain from each slot in a range. Returns the merges done by then, and whether one of them was tied.
 
-    A cluster's rank is the position of its earliest row.
+    An empty slot has no mass. With `sure_only`, a chain that meets a tie is left, and its clusters are `blocked`.
     """
-    n = len(mass)
-    costs, centre, chain = np.empty(n), np.empty(len(state)), np.zeros(n + 1, np.int64)
-    inverse_mass, had_choice = np.empty(n), np.zeros(n, np.bool_)
-    for i in range(n):
-        inverse_mass[i] = 1 / mass[i]
-    length, tied = 0, False
-    for step in range(start, stop):
-        active, length = n - step, max(length, 1)
-        while True:
-            tip = chain[length - 1]
-            if method == _WARD:
-                for j in range(len(state)):
-                    centre[j] = state[j, tip]
-                squared_distances(state, centre, active, costs)
-                own = inverse_mass[tip]
-                for i in range(active):
-                    costs[i] /= inverse_mass[i] + own
-            else:
-                for i in range(active):
-                    costs[i] = state[tip, i]
-            costs[tip] = np.inf
-            nearest, equals = _nearest(costs, ranks, active)
-            had_choice[length - 1] = equals > 1
+    slots, first_new, tied = len(mass), len(merges) + 1 + done, False
+    found, costs = np.empty(slots, np.int64), np.empty(slots)
+    chain, choices, link_costs = np.empty(slots + 1, np.int64), np.empty(slots + 1, np.int64), np.empty(slots + 1)
+    for start in range(first, last):
+        # A cluster that has just been made waits for the next sweep, so that all grow at one rate.
+        chain[0], link_costs[0] = start, np.inf
+        length = int(mass[start] > 0 and nodes[start] < first_new and not blocked[start])
+        while length and done < len(merges):
+            tip, count = chain[length - 1], 0
+            if blocks is not None:
+                count = near_centres(blocks, mass, tip, link_costs[length - 1], found, costs)
+            if matrix is not None:
+                count = _near_in_matrix(matrix, mass, tip, found, costs)
+            nearest, cost, choices[length - 1] = _earliest_of_least(found, costs, count, ranks)
+            if sure_only and (choices[length - 1] > 1 or blocked[nearest]):
+                for link in range(length):
+                    blocked[chain[link]] = True
+                break
             for link in range(length - 2):
                 if chain[link] == nearest:  # ties have led round in a circle, so this pair is as close as any
                     chain[0], chain[1], length, tied = nearest, tip, 2, True
                     break
-            if length > 1 and nearest == chain[length - 2]:
-                break
-            chain[length] = nearest
-            length += 1
-        keep, drop = min(tip, nearest), max(tip, nearest)
-        merges[step, 0], merges[step, 1], merges[step, 2] = nodes[keep], nodes[drop], costs[nearest]
-        tied |= had_choice[length - 1] | had_choice[length - 2]
-        length -= 2
-        last = active - 1
-        _join(state, method, keep, drop, last, mass[drop] / (mass[keep] + mass[drop]))
-        mass[keep] += mass[drop]
-        nodes[keep], inverse_mass[keep], ranks[keep] = n + step, 1 / mass[keep], min(ranks[keep], ranks[drop])
-        mass[drop], nodes[drop], inverse_mass[drop], ranks[drop] = (
-            mass[last],
-            nodes[last],
-            inverse_mass[last],
-            ranks[last],
-        )
-        for link in range(length):
-            if chain[link] == last:
-                chain[link] = drop
-        if length == 0:
-            chain[0] = 0
-    return tied
+            if length == 1 or nearest != chain[length - 2]:
+                chain[length], link_costs[length], length = nearest, cost, length + 1
+                continue
+            keep, drop = (tip, nearest) if mass[tip] > mass[nearest] else (nearest, tip)
+            merges[done, 0], merges[done, 1], merges[done, 2] = nodes[keep], nodes[drop], cost
+            tied |= choices[length - 1] + choices[length - 2] > 2
+            if blocks is not None:
+                join_centres(blocks, keep, drop, mass)
+            if matrix is not None:
+                _join_in_matrix(matrix, method, keep, drop, mass)
+            mass[keep], mass[drop] = mass[keep] + mass[drop], 0
+            nodes[keep], ranks[keep] = len(merges) + 1 + done, min(ranks[keep], ranks[drop])
+            done, length = done + 1, length - 2
+    return done, tied
 
 
-@kernel()
-def _nearest(costs: np.ndarray, ranks: np.ndarray, count: int) -> tuple[int, int]:
-    """The place of the earliest cluster among those of least cost, and how many those are."""
-    # Floats that are not negative sort as their bits do, and the compiler vectorises a minimum only of integers.
-    bits = costs.view(np.int64)
-    least = bits[0]
+@inner
+def _earliest_of_least(found: np.ndarray, costs: np.ndarray, count: int, ranks: np.ndarray) -> tuple[int, float, int]:
+    """The earliest cluster among those of least cost, its cost, and how many those are."""
+    least, best, equals = np.inf, 0, 0
     for i in range(count):
-        least = min(least, bits[i])
-    limit = np.int64(least).view(np.float64) * (1 + TIE)
-    first, equals = _NONE, 0
+        least = min(least, costs[i])
     for i in range(count):
-        rank_and_place = ranks[i] << 32 | i
-        equals += costs[i] <= limit
-        first = min(first, rank_and_place if costs[i] <= limit else _NONE)
-    return first & 0xFFFFFFFF, equals
+        if costs[i] <= least * (1 + TIE):
+            if equals == 0 or ranks[found[i]] < ranks[found[best]]:
+                best = i
+            equals += 1
+    return found[best], costs[best], equals
 
 
-@kernel()
-def _join(state: np.ndarray, method: int, keep: int, drop: int, last: int, share: float) -> None:
-    """Put the merged cluster in place `keep`, and the last cluster in place `drop`, whose `share` it takes in."""
-    if method == _WARD:
-        for j in range(len(state)):
-            state[j, keep] += share * (state[j, drop] - state[j, keep])
-            state[j, drop] = state[j, last]
-        return
-    for i in range(last + 1):
-        a, b = state[keep, i], state[drop, i]
-        state[keep, i] = min(a, b) if method == _SINGLE else max(a, b) if method == _COMPLETE else a + share * (b - a)
-    state[last, keep] = state[keep, last]
-    for i in range(last + 1):
-        state[drop, i] = state[last, i]
-    state[keep, drop] = state[keep, last]
-    for i in range(last):
-        state[i, keep], state[i, drop] = state[keep, i], state[drop, i]
+@inner
+def _near_in_matrix(matrix: np.ndarray, mass: np.ndarray, tip: int, found: np.ndarray, costs: np.ndarray) -> int:
+    """As `near_centres` does."""
+    count, limit, slots = 0, np.inf, len(mass)
+    for first in range(0, slots, 64):
+        near = 0
+        for i in range(np.uint64(first), np.uint64(min(first + 64, slots))):  # unsigned, or it would not vectorise
+            near += (matrix[tip, i] <= limit) & (mass[i] > 0)
+        for i in range(first, min(first + 64, slots) if near else first):
+            if matrix[tip, i] <= limit and mass[i] > 0 and i != tip:
+                found[count], costs[count], count = i, matrix[tip, i], count + 1
+                limit = min(limit, matrix[tip, i] * (1 + TIE))
+    return count
+
+
+@inner
+def _join_in_matrix(matrix: np.ndarray, method: int, keep: int, drop: int, mass: np.ndarray) -> None:
+    share = mass[drop] / (mass[keep] + mass[drop])
+    for i in range(len(mass)):
+        a, b = matrix[keep, i], matrix[drop, i]
+        matrix[keep, i] = min(a, b) if method == _SINGLE else max(a, b) if method == _COMPLETE else a + share * (b - a)
+    for i in range(len(mass)):
+        if mass[i] > 0:
+            matrix[i, keep] = matrix[keep, i]

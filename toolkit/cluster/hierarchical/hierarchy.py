@@ -8,12 +8,12 @@ import pandas as pd
 
 from toolkit.cluster.geometry import centred
 from toolkit.cluster.hierarchical.chain import METHODS
-from toolkit.cluster.hierarchical.orders import BestTree, Grower, best_tree
-from toolkit.cluster.hierarchical.trees import cut, ward_squares
+from toolkit.cluster.hierarchical.orders import BestTree, best_tree
+from toolkit.cluster.hierarchical.trees import cuts
 from toolkit.cluster.registry import DEFAULT_K, PERMUTATIONS
 from toolkit.cluster.sweep import MeasuredSweep, numbered_partitions, usable_k
 from toolkit.cluster.validation.scores import validate
-from toolkit.cluster.validation.tiles import room_for_matrices, whole_matrix
+from toolkit.cluster.validation.tiles import whole_matrix
 from toolkit.core.errors import KRange, check_choice, check_count
 from toolkit.core.rows import Data
 from toolkit.measures.options import Measure
@@ -118,8 +118,8 @@ def ward(
     space = measure_space(data, measure)
     ks, notes = usable_k(k, space.rows)
     fitted = space.embedded()
-    points, weights = centred(fitted.rows.values), space.rows.weights
-    best = best_tree(Grower("ward", points.T, weights, ward_squares(points, weights), seed), permutations, "Ward")
+    values = fitted.rows.values
+    best = best_tree("ward", centred(values)[:, : values.shape[1]], space.rows.weights, permutations, seed)
     return _hierarchy("ward", space, fitted, best, ks, notes, seed)
 
 
@@ -167,11 +167,8 @@ def linkage(
     check_count("permutations", permutations)
     space = measure_space(data, measure)
     ks, notes = usable_k(k, space.rows)
-    label, weights = f"{method.capitalize()} linkage", space.rows.weights
-    distances = whole_matrix(space, label)
-    squares = float((np.einsum("ij,ij,j->i", distances, distances, weights) * weights).sum() / 2)
-    with room_for_matrices(len(weights)):
-        best = best_tree(Grower(method, distances, weights, squares, seed), permutations, label)
+    distances = whole_matrix(space, f"{method.capitalize()} linkage")
+    best = best_tree(method, distances, space.rows.weights, permutations, seed)
     return _hierarchy(method, space, space, best, ks, notes, seed)
 
 
@@ -179,7 +176,7 @@ def _hierarchy(
     method: str, space: Space, fitted: Space, best: BestTree, ks: list[int], notes: tuple[str, ...], seed: int
 ) -> Hierarchy:
     """Cut the tree at each k and score the cuts."""
-    partitions = numbered_partitions({k: cut(best.tree, k) for k in ks}, space.rows)
+    partitions = numbered_partitions(dict(zip(ks, cuts(best.tree, ks), strict=True)), space.rows)
     scores, estimated = validate(space, partitions, seed)
     tree = best.tree.copy()
     if method == "ward":

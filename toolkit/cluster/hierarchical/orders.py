@@ -1,54 +1,69 @@
 """The order audit that Ward and the linkages share, after PermuCLUSTER (van der Kloot, Spaans and Heiser 2005).
 
 Ties make a tree depend on the order of the rows. So grow it from many orders, and keep the one whose cophenetic values
-c are closest to the distances d, by SSDIFN = sum (d - c)² / sum d² over pairs of rows.
+c are closest to the distances d, by SSDIFN = sum (d - c)² / sum d² over pairs of rows. Two clusters that are each
+other's only nearest merge in every order, so such merges are made once, and an order grows only what they leave.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from toolkit.cluster.hierarchical.chain import agglomerate
+from toolkit.cluster.hierarchical.chain import Forest, merged
 from toolkit.cluster.hierarchical.trees import (
     cut_is_tied,
     fingerprint,
     linkage_explained,
+    roots,
     standard_order,
     ward_explained,
+    ward_squares,
 )
+from toolkit.cluster.validation.tiles import room_for_matrices
 from toolkit.core.errors import listed
 from toolkit.core.parallel import run_tasks
 from toolkit.core.streams import stream
 
-_PAIRS_PER_TASK = 50_000_000
+_PAIRS_PER_TASK = 200_000_000
 _SAME_FIT = 1e-11
 
 
 @dataclass(frozen=True, eq=False)
-class Grower:
+class _Orders:
     """All that it takes to grow the tree of any one row order."""
 
     method: str
-    state: np.ndarray  # as `agglomerate` takes it
     weights: np.ndarray
-    squares: float  # SSDIFN's denominator
+    sure: Forest  # the merges that every order makes
+    owners: np.ndarray  # the cluster that those leave each row in
     seed: int
+    mean_distances: np.ndarray | None = None  # between those clusters, for a linkage
 
-    def grow(self, permutation: int) -> tuple[np.ndarray, bool]:
+    def grow(self, permutation: int) -> Forest:
+        """The rest of the tree, whose nodes count from the clusters left."""
         order = stream(self.seed, "row order", permutation).permutation(len(self.weights))
-        return agglomerate(self.state, self.weights, order, self.method)
+        ranks = np.full(len(self.sure.mass), len(order))
+        np.minimum.at(ranks, self.owners[order], np.arange(len(order)))
+        return merged(self.sure.state, self.sure.mass, self.method, ranks)
 
-    def ssdifn(self, merges: np.ndarray) -> float:
-        if self.method == "ward":
-            explained = ward_explained(merges, self.weights)
-        else:
-            explained = linkage_explained(merges, self.weights, self.state)
-        return max(0.0, 1 - explained / self.squares) if self.squares else 0.0
+    def whole(self, rest: Forest) -> np.ndarray:
+        nodes = np.append(self.sure.nodes, len(self.weights) + len(self.sure.merges) + np.arange(len(rest.merges)))
+        renumbered = np.column_stack([nodes[rest.merges[:, :2].astype(np.intp)], rest.merges[:, 2]])
+        return np.concatenate([self.sure.merges, renumbered])
+
+    def judge(self, rest: Forest) -> tuple[float, int]:
+        """How much of the distances a tree explains, apart from a term that all orders share, and its fingerprint."""
+        merges = self.whole(rest)
+        if self.mean_distances is None:
+            return ward_explained(merges, self.weights), fingerprint(merges)
+        return linkage_explained(rest.merges, self.sure.mass, self.mean_distances), fingerprint(merges)
 
 
 @dataclass(frozen=True, eq=False)
 class BestTree:
-    tree: np.ndarray  # in SciPy's linkage format, with the costs of `agglomerate`
+    method: str
+    tree: np.ndarray  # in SciPy's linkage format, with the costs of a `Forest`
     ssdifn: np.ndarray  # of each different tree, lowest first
     permutations: int  # how many were run
     tied: bool
@@ -64,6 +79,8 @@ class BestTree:
     def _verdict(self) -> str:
         if not self.tied:
             return "No merge was tied, so every row order gives this tree and one run was enough."
+        if self.method == "single":
+            return "Some merges were tied, but any row order joins each pair at the same height, so one run was enough."
         if self.permutations == 1:
             return "Some merges were tied and only one row order was tried, so another order may give another tree."
         if len(self.ssdifn) == 1:
@@ -76,21 +93,44 @@ class BestTree:
         return f"{found}; the one kept has the lowest SSDIFN, {self.ssdifn[0]:.4g}."
 
 
-def best_tree(grower: Grower, permutations: int, label: str) -> BestTree:
-    merges, tied = grower.grow(0)
-    runs = [(grower.ssdifn(merges), fingerprint(merges))]
-    if tied:
-        step = max(1, _PAIRS_PER_TASK // (len(grower.weights) + 500) ** 2)
-        tasks = [(grower, range(i, min(i + step, permutations))) for i in range(1, permutations, step)]
-        runs += [run for batch in run_tasks(_judge_orders, tasks, label) for run in batch]
-    lowest = min(fit for fit, _ in runs)
+def best_tree(method: str, state: np.ndarray, weights: np.ndarray, permutations: int, seed: int) -> BestTree:
+    """`state` is the (rows, columns) coordinates for Ward and the distance matrix otherwise."""
+    n = len(weights)
+    if method == "single" or permutations == 1:
+        sure = Forest(np.empty((0, 3)), state, weights, np.arange(n), False)
+    else:
+        sure = merged(state, weights, method, None)
+    places = np.empty(2 * n, np.intp)
+    places[sure.nodes] = np.arange(len(sure.nodes))
+    orders = _Orders(method, weights, sure, places[roots(sure.merges, n)], seed)
+    first = orders.grow(0)
+    merges, tied = orders.whole(first), first.tied or sure.tied
+    if method == "ward":
+        squares, explained = ward_squares(state, weights), ward_explained(merges, weights)
+    else:
+        squares = float((np.einsum("ij,ij,j->i", state, state, weights) * weights).sum() / 2)
+        explained = linkage_explained(merges, weights, state)
+    fit = 1 - explained / squares if squares else 0.0
+    if not tied or method == "single" or permutations == 1:
+        return BestTree(method, standard_order(merges), np.array([max(fit, 0.0)]), 1, tied)
+
+    left = len(sure.mass)
+    if method != "ward":
+        shares = csr_array((weights / sure.mass[orders.owners], (orders.owners, np.arange(n))))
+        orders = replace(orders, mean_distances=shares @ (shares @ state).T)
+    step = max(1, _PAIRS_PER_TASK // (left + 500) ** 2)
+    tasks = [(orders, range(i, min(i + step, permutations))) for i in range(1, permutations, step)]
+    with room_for_matrices(0 if method == "ward" else left):
+        runs = [orders.judge(first), *(run for batch in run_tasks(_judge_orders, tasks, "Row orders") for run in batch)]
+    fits = [(max(fit - (part - runs[0][0]) / (squares or 1), 0.0), tree) for part, tree in runs]
+    lowest = min(fits)[0]
     # Among equal fits the fingerprint decides, not the luck of which came first.
-    _, kept = min((tree, i) for i, (fit, tree) in enumerate(runs) if fit <= lowest + _SAME_FIT)
+    _, kept = min((tree, i) for i, (each, tree) in enumerate(fits) if each <= lowest + _SAME_FIT)
     if kept:
-        merges = grower.grow(kept)[0]
-    return BestTree(standard_order(merges), np.sort(list({tree: fit for fit, tree in runs}.values())), len(runs), tied)
+        merges = orders.whole(orders.grow(kept))
+    different = np.sort(list({tree: each for each, tree in fits}.values()))
+    return BestTree(method, standard_order(merges), different, permutations, tied)
 
 
-def _judge_orders(grower: Grower, permutations: range) -> list[tuple[float, int]]:
-    trees = (grower.grow(permutation)[0] for permutation in permutations)
-    return [(grower.ssdifn(merges), fingerprint(merges)) for merges in trees]
+def _judge_orders(orders: _Orders, permutations: range) -> list[tuple[float, int]]:
+    return [orders.judge(orders.grow(permutation)) for permutation in permutations]

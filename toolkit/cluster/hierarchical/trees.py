@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from toolkit.cluster.hierarchical.chain import TIE
+from toolkit.cluster.hierarchical.blocks import TIE
+from toolkit.cluster.lanes import inner
 from toolkit.core.kernels import kernel
 
 
@@ -28,9 +29,24 @@ def standard_order(merges: np.ndarray) -> np.ndarray:
 
 def cut(tree: np.ndarray, k: int) -> np.ndarray:
     """The node above each distinct row once k clusters are left. It counts merges, so tied heights still give k."""
+    return cuts(tree, [k])[0]
+
+
+def cuts(tree: np.ndarray, ks: list[int]) -> list[np.ndarray]:
+    """The same for each of the rising `ks`."""
     n = len(tree) + 1
-    above = np.arange(2 * n - 1)
-    above[tree[: n - k, :2].astype(np.intp)] = n + np.arange(n - k)[:, None]
+    nodes, above = np.unique(roots(tree[: n - ks[-1]], n), return_inverse=True)
+    found = {ks[-1]: nodes}
+    for k in range(ks[-1] - 1, ks[0] - 1, -1):
+        a, b = tree[n - k - 1, :2]
+        found[k] = nodes = np.where((nodes == a) | (nodes == b), 2 * n - k - 1, nodes)
+    return [found[k][above] for k in ks]
+
+
+def roots(merges: np.ndarray, n: int) -> np.ndarray:
+    """The highest node above each of n rows, after these first merges."""
+    above = np.arange(n + len(merges))
+    above[merges[:, :2].astype(np.intp)] = n + np.arange(len(merges))[:, None]
     while not np.array_equal(higher := above[above], above):
         above = higher
     return above[:n]
@@ -107,7 +123,7 @@ def _describe(merges: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return costs[n:], sizes[n:], keys[n:]
 
 
-@kernel()
+@inner
 def _scrambled(key: np.uint64) -> np.uint64:
     """The mixing step of the SplitMix64 generator."""
     key = (key ^ (key >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from toolkit.cluster.lanes import (
+    TILE,
     WIDTH,
     add_product,
     aligned_zeros,
@@ -18,12 +19,12 @@ from toolkit.cluster.lanes import (
     larger,
     load,
     log2,
+    rounded_up,
     spread,
     store,
     total,
 )
 
-TILE = 2 * WIDTH  # rows taken at once
 _GROUP = 4  # components taken at once
 _BLOCK = 32 * TILE
 _NEGLIGIBLE = -60.0  # log2 of the least posterior: smaller ones would underflow, which processors handle slowly
@@ -37,24 +38,10 @@ class Scratch(NamedTuple):
     sums: np.ndarray  # (components, terms), always in double precision
 
 
-def padded_table(terms: np.ndarray, weights: np.ndarray, dtype: type) -> np.ndarray:
-    """`terms` (terms, rows) as `expect` reads them: padded with zeros, and with the weights as the last line."""
-    count, rows = terms.shape
-    # The spare lanes keep the lines from lying a power of two apart, where they would evict each other from cache.
-    table = aligned_zeros(_rounded_up(count, 2) + 1, _rounded_up(rows, TILE) + WIDTH, dtype)
-    table[:count, :rows] = terms
-    table[-1, :rows] = weights
-    return table
-
-
 def scratch_for(table: np.ndarray, k: int) -> Scratch:
-    shape = _rounded_up(k, _GROUP), len(table) - 1
+    shape = rounded_up(k, _GROUP), len(table) - 1
     shares = aligned_zeros(shape[0], min(table.shape[1], _BLOCK + WIDTH), table.dtype.type)
     return Scratch(np.zeros(shape, table.dtype), shares, np.zeros(shape))
-
-
-def _rounded_up(count: int, step: int) -> int:
-    return -(-count // step) * step
 
 
 @inner

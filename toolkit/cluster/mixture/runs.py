@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from toolkit.cluster.geometry import coreset
-from toolkit.cluster.lanes import aligned_zeros
+from toolkit.cluster.lanes import aligned_zeros, padded_table
 from toolkit.cluster.mixture.columns import MixtureColumn, categorical, gaussian, term_count, terms_of
 from toolkit.cluster.mixture.em import MOST_START_ROUNDS, START_TOLERANCE, EMOptions, Workspace, climb
-from toolkit.cluster.mixture.expectation import padded_table, scratch_for
+from toolkit.cluster.mixture.expectation import scratch_for
 from toolkit.cluster.mixture.maximisation import ComponentForm, State, new_state
 from toolkit.cluster.mixture.structures import constraint_for, fewest_rows
 from toolkit.core.errors import InputError

@@ -6,9 +6,9 @@ Starts cannot be raced against each other instead: the eventual winner is mid-fi
 """
 
 from collections.abc import Iterable, Iterator
-from itertools import cycle, islice
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
+from itertools import cycle, islice
 from typing import NamedTuple
 
 import numpy as np

@@ -9,7 +9,8 @@ ten is also hard: between long parallel clusters, a soft start is so near the on
 
 import numpy as np
 
-from toolkit.cluster.lanes import WIDTH, add_product, inner, load, smaller, spread, store, total
+from toolkit.cluster.centroid.seeds import choose_centres
+from toolkit.cluster.lanes import inner
 from toolkit.cluster.mixture.expectation import Scratch, expect
 from toolkit.cluster.mixture.maximisation import ComponentForm, State
 from toolkit.core.streams import stream
@@ -61,29 +62,13 @@ def split_component(parent: State, form: ComponentForm, rng: np.random.Generator
 
 @inner
 def begin(table: np.ndarray, scratch: Scratch, draws: np.ndarray, distances: np.ndarray, state: State) -> None:
-    """Set `state.coefficients` to those of k equal spheres in the Gaussian columns and the category indicators.
-
-    `distances` (2, rows) is working space. Its first line holds each row's squared distance to its nearest centre.
-    """
+    """Set `state.coefficients` to those of k equal spheres in the Gaussian columns and the category indicators."""
     greedy, sharpness, category_weight, passes = draws[0] > 0, draws[1], draws[2], int(draws[3])
     moments, coefficients = state.moments, state.coefficients
     k, gaussian = state.means.shape
     linear = moments.shape[1] - 2 - gaussian * (gaussian + 1) // 2
     centres = np.empty(k, np.intp)
-    for row in range(distances.shape[1]):
-        distances[0, row] = 1e30
-    cost = np.inf
-    for c in range(k):
-        by_distance = greedy and c > 0
-        cost = np.inf
-        for trial in range(_TRIALS):
-            row = _drawn_row(table, distances, by_distance, draws[_SETTINGS + c * _TRIALS + trial])
-            trial_cost = _add_centre(table, gaussian, linear, category_weight, row, distances, 1)
-            if trial == 0 or trial_cost < cost:
-                cost, centres[c] = trial_cost, row
-            if not by_distance and distances[0, row] > 0:
-                break
-        _add_centre(table, gaussian, linear, category_weight, centres[c], distances, 0)
+    cost = choose_centres(table, gaussian, linear, category_weight, greedy, draws[_SETTINGS:], distances, centres)
 
     for c in range(k):
         for t in range(1 + linear):
@@ -106,41 +91,3 @@ def _set_spheres(
             centre = moments[c, t] / moments[c, 0]
             coefficients[c, t] = precision * (1.0 if t <= gaussian else category_weight) * centre
             coefficients[c, 0] -= coefficients[c, t] * centre / 2
-
-
-@inner
-def _drawn_row(table: np.ndarray, distances: np.ndarray, by_distance: bool, uniform: float) -> int:
-    """A row drawn in proportion to its weight, or to its weight times its squared distance from the centres."""
-    weights, rows = len(table) - 1, table.shape[1] - WIDTH
-    sums = spread(0, table)
-    for first in range(0, rows, WIDTH):
-        probabilities = load(table, weights, first) * (load(distances, 0, first) if by_distance else spread(1, table))
-        store(distances, 1, first, probabilities)
-        sums = sums + probabilities
-    remaining, chosen = uniform * total(sums), 0
-    for first in range(0, rows, WIDTH):
-        probability = total(load(distances, 1, first))
-        if remaining < probability:
-            for row in range(first, first + WIDTH):
-                if distances[1, row] > 0 and remaining >= 0:
-                    chosen, remaining = row, remaining - distances[1, row]
-            break
-        remaining -= probability
-    return chosen
-
-
-@inner
-def _add_centre(
-    table: np.ndarray, gaussian: int, linear: int, category_weight: float, centre: int, distances: np.ndarray, line: int
-) -> float:
-    """Write to `line` the squared distances to the nearest centre if row `centre` is one too; return their mean."""
-    cost = spread(0, table)
-    for first in range(0, table.shape[1] - WIDTH, WIDTH):
-        distance = spread(0, table)
-        for t in range(1, 1 + linear):
-            gap = load(table, t, first) - spread(table[t, centre], table)
-            distance = add_product(distance, gap, gap if t <= gaussian else gap * spread(category_weight, table))
-        distance = smaller(distance, load(distances, 0, first))
-        store(distances, line, first, distance)
-        cost = add_product(cost, distance, load(table, len(table) - 1, first))
-    return total(cost)
