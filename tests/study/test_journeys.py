@@ -15,7 +15,7 @@ from pyarrow import parquet
 import toolkit as tk
 from toolkit import cli
 from toolkit.cluster.ensemble import steps
-from toolkit.cluster.mixture import search
+from toolkit.cluster.mixture import runs
 from toolkit.io.settings import ReadSettings
 from toolkit.report import outputs
 from toolkit.report.manifest import ASSIGNMENTS, LABELS, output_folder
@@ -172,7 +172,7 @@ def test_a_draft_explains_firm_values_typed_once(boardlens, market, tmp_path):
     [
         ({}, (steps, "MAX_DISTINCT"), "200 firms with distinct values; the limit is 100"),
         ({"consensus": {"inputs": ["average:silhouette"]}}, (steps, "MATRIX_UP_TO"), "limit for average is 100"),
-        ({}, (search, "_MOST_BYTES"), "A mixture of 200 distinct rows"),
+        ({}, (runs, "_MOST_BYTES"), "A mixture of 200 distinct rows"),
         ({"regression": {"family": "truncated_poisson", "shift": 1}}, None, "set shift = 0"),
         ({"clustering": {"measure": "jaccard"}}, None, "jaccard does not suit"),
     ],

@@ -61,8 +61,11 @@ def coreset(
     Half are drawn by weight, and half by weight times squared distance from the mean, so that far rows are not missed.
     """
     spread = weights * np.square(points - np.average(points, axis=0, weights=weights)).sum(axis=1)
-    expected = size / 2 * (weights / weights.sum() + spread / (spread.sum() or 1))
-    probability = np.minimum(expected, 1)
+    share = weights / weights.sum() + spread / (spread.sum() or 1)
+    certain = share * size >= share.sum()
+    for _ in range(3):  # what the certain rows cannot use goes to the others
+        probability = np.where(certain, 1, np.minimum(share * (size - certain.sum()) / share[~certain].sum(), 1))
+        certain = probability == 1
     # Even steps along the sorted rows cover them better than independent draws.
     rows = np.flatnonzero(np.diff(np.floor(np.cumsum(probability) + rng.random()), prepend=0))
     return rows, weights[rows] / probability[rows]

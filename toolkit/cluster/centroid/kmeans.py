@@ -9,6 +9,7 @@ from toolkit.cluster.centroid.race import best_means
 from toolkit.cluster.registry import DEFAULT_K, RESTARTS
 from toolkit.cluster.sweep import MeasuredSweep, numbered_partitions, usable_k
 from toolkit.cluster.validation.scores import validate
+from toolkit.core.display import counted
 from toolkit.core.errors import KRange, check_count
 from toolkit.core.rows import Data
 from toolkit.measures.options import Measure
@@ -23,8 +24,8 @@ class KMeans(MeasuredSweep):
     ----------
     scores : DataFrame
         By k: the sum of squares `sse`, the indices, and `starts_at_best`, the starts that ended at that sum.
-    screened : int or None
-        The size of the weighted sample on which the starts ran, or None if they ran on all rows.
+    search_words : str
+        How the starts were run, for a methods text.
 
     Examples
     --------
@@ -33,7 +34,7 @@ class KMeans(MeasuredSweep):
     [1.0, 11.0]
     """
 
-    screened: int | None
+    search_words: str
 
     def centres(self, k: int) -> pd.DataFrame:
         """The mean of each cluster, in the coordinates that were clustered."""
@@ -92,4 +93,7 @@ def kmeans(
     scores.insert(0, "sse", best.objective)
     scores["starts_at_best"] = best.reached
     notes = (*notes, *fitted.notes, *best.notes(ks), *estimated)
-    return KMeans("kmeans", space.rows, partitions, scores, notes, space, fitted, best.screened)
+    words = f"{counted(restarts, 'start')}, of which the leaders were run to the end"
+    if best.screened:
+        words += f" on all rows, after screening on a weighted sample of about {best.screened:,}"
+    return KMeans("kmeans", space.rows, partitions, scores, notes, space, fitted, words)

@@ -120,7 +120,7 @@ def _race(points: _Points, screen: _Points, starts: np.ndarray, seed: int) -> tu
     if exact:
         heats += [(points, _FAIR, 4 + restarts // 25)]
     else:
-        heats += [(screen, _FINE, 2 + restarts // 25), (points, _FAIR, 1 + restarts // 50)]
+        heats += [(screen, _FAIR, 6 + restarts // 10), (points, _FAIR / 10, 2 + restarts // 50)]
     counts = np.ones(restarts)
     for rows, tolerance, places in heats:
         if len(starts) > places:

@@ -14,7 +14,7 @@ from toolkit.cluster.mixture.search import Solution, from_partition, screening_t
 from toolkit.cluster.mixture.structures import fewest_rows, structures_named
 from toolkit.cluster.registry import DEFAULT_K, RESTARTS
 from toolkit.cluster.sweep import usable_k
-from toolkit.core.display import heading
+from toolkit.core.display import counted, heading
 from toolkit.core.errors import InputError, KRange, check_choice, check_count, listed
 from toolkit.core.kinds import holds_numbers
 from toolkit.core.labels import contingency, number_by_size
@@ -144,7 +144,7 @@ def mixture(
         observations=observations,
         criterion=criterion,
         fitted=space,
-        screened=screen.rows if screen.rows < tables.rows else None,
+        search_words=_search_words(best, screen.rows if screen.rows < tables.rows else None),
     )
 
 
@@ -235,6 +235,19 @@ def _search_notes(
         yield f"For k = {_spans(short)}, some component is no row's likeliest, so the labels hold fewer clusters."
     if unsettled := [solution.k for solution in winners if not solution.converged]:
         yield f"For k = {_spans(unsettled)}, the likelihood was still rising slightly when EM stopped."
+
+
+def _search_words(winners: list[Solution], sample: int | None) -> str:
+    most = max(solution.starts for solution in winners)
+    words = counted(most, "start")
+    if stopped := [solution for solution in winners if solution.starts < most and solution.k > 1]:
+        words += (
+            f"; for k = {_spans(solution.k for solution in stopped)}, whose BIC was out of reach after "
+            f"{stopped[0].starts}, splits of the next smaller fit took the place of the rest"
+        )
+    if sample:
+        words += f"; starts ran on a weighted sample of {sample:,} distinct rows, and the best were finished on all"
+    return words
 
 
 def _remedy(structure: str, tables: TermTables, rows: Rows) -> Iterator[str]:

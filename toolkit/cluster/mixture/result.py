@@ -76,8 +76,8 @@ class Mixture(Sweep):
         What `best()` uses.
     fitted : Space or None
         The coordinates that were fitted, or None if it was the columns as they are.
-    screened : int or None
-        The size of the weighted sample on which the starts ran, or None if they ran on all rows.
+    search_words : str
+        How the starts were run, for a methods text.
 
     Examples
     --------
@@ -94,7 +94,7 @@ class Mixture(Sweep):
     observations: float
     criterion: str
     fitted: Space | None
-    screened: int | None
+    search_words: str
 
     @property
     def criteria(self) -> list[str]:

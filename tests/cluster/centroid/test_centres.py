@@ -10,8 +10,7 @@ from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 
 import toolkit as tk
-from toolkit.cluster.centroid.hartigan import relocate
-from toolkit.cluster.geometry import centred
+from toolkit.cluster.centroid import race
 
 seeds = st.integers(0, 10**6)
 
@@ -54,12 +53,28 @@ def test_a_start_is_the_same_whatever_else_is_asked(repeated, algorithm):
     assert (many.scores.iloc[:, 0] < few.scores.iloc[:, 0]).any()
 
 
-def test_relocation_carries_a_spare_centre_to_where_one_is_lacking():
-    x, stuck = np.array([[0.0], [1], [100], [101], [120], [121]]), np.array([0, 1, 2, 2, 2, 2])
-    points, draws = centred(x), np.random.default_rng(0).random((10, 5))
-    labels, found = relocate(points, points.T.copy(), np.ones(6), stuck, sse(x, stuck), draws)
-    assert tk.adjusted_rand(labels, [0, 0, 1, 1, 2, 2]) == 1
-    assert found == pytest.approx(1.5)
+def test_trials_carry_a_spare_centre_to_where_one_is_lacking(monkeypatch):
+    x = np.array([[0.0], [1], [100], [101], [120], [121]])
+    monkeypatch.setattr(race, "_seeds", lambda _, draws: np.tile([0, 1, 2], (len(draws), 1)))  # a poor local optimum
+    assert tk.kmeans(x, 3, restarts=1).scores.loc[3, "sse"] == pytest.approx(401)
+    assert tk.kmeans(x, 3, restarts=60).scores.loc[3, "sse"] == pytest.approx(1.5)
+
+
+def test_a_large_table_is_screened_on_a_sample_that_misses_no_far_handful():
+    rng = np.random.default_rng(0)
+    x = np.r_[rng.standard_t(5, (12_000, 3)) + 5 * np.eye(3)[np.arange(12_000) % 3], rng.normal(300, 1, (3, 3))]
+    fit = tk.kmeans(x, [4, 12], restarts=40)
+    assert "weighted sample" in fit.search_words
+    assert fit.labels[4].value_counts()[4] == 3
+    for k in (4, 12):
+        assert fit.scores.loc[k, "sse"] == pytest.approx(sse(x, fit.labels[k].to_numpy()))
+        assert fit.scores.loc[k, "sse"] <= KMeans(k, n_init=10, random_state=0).fit(x).inertia_ * 1.001
+
+
+def test_clusters_too_close_for_single_precision_are_found(blobs):
+    x, truth = blobs
+    labels = tk.kmeans(np.r_[x, x + 1e10], 6, restarts=10).labels[6]
+    assert tk.adjusted_rand(labels, np.r_[truth, truth + 3]) == 1
 
 
 def test_starts_at_the_best_are_counted(blobs, repeated):

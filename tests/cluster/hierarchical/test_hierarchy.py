@@ -10,6 +10,7 @@ from scipy.spatial.distance import cdist, pdist
 
 import toolkit as tk
 from toolkit.cluster.hierarchical import blocks, chain
+from toolkit.core.streams import stream
 
 METHODS = ["ward", "single", "complete", "average"]
 
@@ -164,3 +165,46 @@ def test_a_linkage_takes_the_measure_directly(repeated, method):
 def test_an_unknown_linkage_is_refused():
     with pytest.raises(tk.InputError, match="Did you mean 'average'"):
         tk.linkage([0, 1, 5], 2, "averge")
+
+
+AWKWARD = {
+    "normal": lambda rng: rng.normal(size=(1500, 7)),
+    "one column": lambda rng: rng.lognormal(0, 3, (1500, 1)),
+    "fat tails and rare dummies": lambda rng: np.c_[rng.standard_cauchy((1500, 2)), rng.random((1500, 3)) < 0.03],
+    "far apart and tight": lambda rng: rng.normal(size=(1500, 3)) + 1e6 * rng.integers(3, size=(1500, 1)),
+    "an outlier": lambda rng: np.r_[rng.normal(size=(1500, 3)), [[1e50, 0, 0]]],
+}
+
+
+@pytest.mark.parametrize("kind", AWKWARD)
+def test_bounding_boxes_hide_no_neighbour(kind):
+    rng = np.random.default_rng(0)
+    x = AWKWARD[kind](rng)
+    x = np.repeat(x, np.where(rng.random(len(x)) < 0.01, 40, 1), axis=0)
+    heights = tk.ward(x, 1).heights
+    assert_allclose(heights, scipy_trees.linkage(x, "ward")[-len(heights) :, 2], rtol=1e-6)
+
+
+@pytest.mark.parametrize("method", ["ward", "complete", "average"])
+def test_sharing_the_untied_merges_gives_the_trees_of_whole_runs(method):
+    x = np.unique(np.random.default_rng(0).normal(size=(400, 3)).round(1), axis=0)
+    power, fits, trees = 2 if method == "ward" else 1, [], set()
+    for permutation in range(12):
+        order = stream(0, "row order", permutation).permutation(len(x))
+        merges, _ = chain.agglomerate(x.T if method == "ward" else cdist(x, x), np.ones(len(x)), order, method)
+        clusters, cophenetic = [[row] for row in range(len(x))], np.zeros((len(x), len(x)))
+        for a, b, cost in merges:
+            cophenetic[np.ix_(clusters[int(a)], clusters[int(b)])] = power * cost
+            clusters.append(clusters[int(a)] + clusters[int(b)])
+        d = cdist(x, x) ** power
+        fits.append(np.square(d - cophenetic - cophenetic.T).sum() / np.square(d).sum())
+        trees.add(frozenset(map(frozenset, clusters)))
+    fit = grow(x, method, permutations=12)
+    assert fit.trees == len(trees) > 1
+    assert fit.ssdifn == pytest.approx(min(fits))
+
+
+def test_single_linkage_needs_one_order_whatever_ties():
+    fit = tk.linkage(np.random.default_rng(0).integers(0, 5, (60, 3)), 2, "single")
+    assert fit.permutations == 1
+    assert "any row order joins each pair at the same height" in fit.summary()

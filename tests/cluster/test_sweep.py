@@ -9,8 +9,8 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import silhouette_score
 
 import toolkit as tk
-from toolkit.cluster.centroid import kmeans, kmedoids
-from toolkit.cluster.hierarchical import orders as audit
+from toolkit.cluster.centroid import race
+from toolkit.cluster.hierarchical import orders
 from toolkit.cluster.validation import tiles
 
 
@@ -47,10 +47,9 @@ def test_a_fall_over_skipped_k_is_shared_among_the_steps(blobs):
 
 
 def test_workers_and_row_order_change_nothing(fit, monkeypatch):
-    for module in (audit, tiles):
+    for module in (orders, tiles):
         monkeypatch.setattr(module, "_PAIRS_PER_TASK", 10_000)
-    for module in (kmeans, kmedoids):
-        monkeypatch.setattr(module, "_WORK_PER_TASK", 1)
+    monkeypatch.setattr(race, "_WORK_PER_TASK", 1)
     table = pd.DataFrame(np.random.default_rng(0).integers(0, 7, (400, 3)))
     with tk.workers(1):
         one = fit(table, range(2, 9))
