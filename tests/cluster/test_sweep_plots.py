@@ -20,7 +20,9 @@ def test_the_curve_shows_its_scores_its_choice_and_the_noise(sweep):
     noise, ax = pd.DataFrame({"real": 0.5, "low": 0.1, "high": 0.2}, index=[2, 3]), plt.subplots()[1]
     assert sweep.plot("c_index", ax, noise=noise) is ax
     assert_allclose(ax.lines[1].get_ydata(), sweep.scores["c_index"])
-    assert {"Data with no clusters", "Chosen: k = 3"} < set(texts(ax.get_legend().get_texts()))
+    legend = texts(ax.get_legend().get_texts())
+    assert "Chosen: k = 3" in legend
+    assert ax.collections[0].get_label() in legend
 
 
 def test_the_dendrogram_counts_every_row_and_cuts_between_the_right_merges(sweep):

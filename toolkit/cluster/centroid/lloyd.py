@@ -39,8 +39,8 @@ def lloyd(
     _, k, d = starts.shape
     weights, zero = len(table) - 1, spread(0, table)
     for start in range(len(starts)):
-        for row in range(work.shape[1]):
-            work[0, row] = -1
+        for i in range(work.shape[1]):
+            work[0, i] = -1
         for c in range(k):
             for j in range(1 + d):
                 sums[c, j] = 0
