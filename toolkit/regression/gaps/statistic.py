@@ -92,8 +92,11 @@ class Noise:
 
     @classmethod
     def of(cls, solution: Solution, dependence: Dependence) -> "Noise":
-        residuals = solution.weights * solution.residuals
-        return cls(residuals, solution.precision, solution.leverage(dependence.firms), dependence)
+        leverage = solution.leverage(dependence.firms)
+        # People's own effects lean far towards their firms, but the sum by person already gives back what they take.
+        if dependence.people is not None and leverage.mean() > 0.1 and _spans(solution, dependence.people):
+            leverage = np.zeros(len(leverage))
+        return cls(solution.weights * solution.residuals, solution.precision, leverage, dependence)
 
     def test(self, unexplained: np.ndarray, influence: np.ndarray, sizes: np.ndarray, counts: np.ndarray) -> Tests:
         """The totals of `influence`. Each column has `sizes`, its sum(precision g^2), and `counts`, its firms."""
@@ -135,6 +138,12 @@ class ResidualTotals:
         if shifts is not None:
             influence -= unexplained * (self._noise.precision * (self._unexplained @ shifts))[:, None]
         return self._noise.test(unexplained, influence, self._sizes @ weights**2, counts)
+
+
+def _spans(solution: Solution, groups: Grouping) -> bool:
+    """Whether the model has a level for each group: it then explains any values that are dealt out to them."""
+    values = np.sin(groups.codes + 1.0)[:, None]
+    return bool(solution.precision @ solution.unexplained(values)[:, 0] ** 2 <= _SPANNED * solution.precision.sum())
 
 
 def indicators(clusters: Grouping) -> np.ndarray:
