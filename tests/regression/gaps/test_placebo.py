@@ -49,7 +49,7 @@ def test_a_draw_is_what_refitting_the_shuffled_table_gives(seats, kind, more):
 @pytest.mark.parametrize("kind", ["A", "B"])
 @pytest.mark.parametrize(
     ("more", "options"),
-    [("", {}), (" + I(2 * gti) + offset(log(age)) | degree", {"weights": "share", "shift": 1})],
+    [("", {}), (" | country", {}), (" + I(2 * gti) + offset(log(age)) | degree", {"weights": "share", "shift": 1})],
 )
 def test_one_step_gives_nearly_the_p_values_of_a_whole_fit(seats, kind, more, options):
     fit = tk.count_model(MODEL + more, seats, cluster=BOTH, **options)
@@ -62,7 +62,7 @@ def test_one_step_gives_nearly_the_p_values_of_a_whole_fit(seats, kind, more, op
     assert np.abs(differences).mean() < 0.01
 
 
-@pytest.mark.parametrize("more", [" + age:gti", " | country", " + offset(log(firm_age + 1))"])
+@pytest.mark.parametrize("more", [" + age:gti", " | country:degree", " + offset(log(firm_age + 1))"])
 def test_what_one_step_cannot_move_gets_whole_fits(seats, more):
     result = tk.placebo(tk.count_model(MODEL + more, seats, cluster=BOTH), seats["type"], draws=2)
     assert "Newton" not in result.summary() and result.p.notna().all(axis=None)

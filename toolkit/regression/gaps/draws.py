@@ -17,7 +17,7 @@ from toolkit.regression.gaps.statistic import Noise, ResidualTotals, indicators
 from toolkit.regression.gaps.sums import group_sums
 from toolkit.regression.solution import Solution
 
-_MOST_LEVELS = 60  # of absorbed effects, which the step holds as dummies
+_MOST_LEVELS = 80  # of absorbed effects, which the step holds as dummies
 _FIRMS_FOR_A_TERM = 15  # with fewer, chance gives the firms' variables effects too large for one step
 
 
@@ -41,12 +41,11 @@ class Refits:
 
 class Steps:
     def __init__(self, seats: Arrangement, clusters: int, regressors: list[str]) -> None:
-        self.seats, self.clusters, solution, start = seats, clusters, seats.solution, seats.start
-        moving = solution.parts_with(seats.firm_variables)
-        moved = _standardised(solution.regressors(moving))
+        self.seats, self.clusters, start = seats, clusters, seats.start
+        solution, moving = seats.solution, seats.solution.parts_with(seats.firm_variables)
+        theirs = _standardised(solution.regressors([name for name in regressors if name in moving]))
         own = _standardised(solution.regressors([name for name in regressors if name not in moving]))
-        dummies = [indicators(Grouping(codes)) for codes in solution.effects.values()]
-        fixed = np.hstack([np.ones((len(own), 1)), own, *dummies])
+        fixed = np.hstack([np.ones((len(own), 1)), own, *map(_dummies, start.effects.values())])
         self._weights, self._precision = start.weights, start.precision
         self._scores = start.weights * start.residuals
         products = (fixed * self._precision[:, None]).T @ fixed
@@ -56,7 +55,8 @@ class Steps:
         self._cells = crossed(crossed(seats.firms, seats.periods), seats.clusters).astype(np.intp)
         rows = np.unique(self._cells, return_index=True)[1]
         self._labels, self._firms = seats.clusters[rows], seats.firms[rows]
-        self._columns = np.hstack([moved[rows], np.eye(clusters)[self._labels]])
+        effects = [_dummies(codes[rows]) for name, codes in solution.effects.items() if f"| {name}" in moving]
+        self._columns = np.hstack([theirs[rows], *effects, np.eye(clusters)[self._labels]])
         self._linked, self._dependence = _links(seats)
 
     def p_values(self, donors: np.ndarray) -> np.ndarray:
@@ -87,14 +87,17 @@ class Steps:
 
 
 def one_step_will_do(seats: Arrangement, regressors: list[str]) -> bool:
-    """For a Poisson model whose table has these rows. Effects or offsets that move need a whole fit."""
+    """For a Poisson model whose table has these rows. An offset that moves needs a whole fit."""
     solution = seats.solution
     moving, cells = solution.parts_with(seats.firm_variables), crossed(seats.firms, seats.periods)
+    effects = {f"| {name}": codes for name, codes in solution.effects.items()}
+    levels = {name: int(codes.max()) + 1 for name, codes in effects.items()}
+    columns = (effects[name] if name in effects else solution.regressors([name])[:, 0] for name in moving)
     return (
-        set(moving) <= set(regressors)
-        and sum(int(codes.max()) + 1 for codes in solution.effects.values()) <= _MOST_LEVELS
-        and _FIRMS_FOR_A_TERM * len(moving) <= seats.firms.max() + 1
-        and all(constant_within(solution.regressors([name])[:, 0], cells) for name in moving)  # no person's trait
+        set(moving) <= {*regressors, *effects}
+        and sum(levels.values()) <= _MOST_LEVELS
+        and _FIRMS_FOR_A_TERM * sum(levels.get(name, 1) for name in moving) <= seats.firms.max() + 1
+        and all(constant_within(column, cells) for column in columns)  # none is crossed with a person's trait
         and seats.start is not solution
     )
 
@@ -106,6 +109,10 @@ def _links(seats: Arrangement) -> tuple[np.ndarray, Dependence]:
     if not len(linked):
         return linked, Dependence([seats.firms], len(seats.firms))
     return linked, Dependence([seats.firms[linked], pd.factorize(seats.people[linked])[0]], len(linked))
+
+
+def _dummies(codes: np.ndarray) -> np.ndarray:
+    return indicators(Grouping(pd.factorize(codes)[0]))
 
 
 def _standardised(columns: np.ndarray) -> np.ndarray:

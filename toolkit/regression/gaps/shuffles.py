@@ -43,6 +43,8 @@ class Arrangement:
     def start(self) -> Solution:
         """The fit without the firm's variables: no shuffle alters it, and every draw's fit is close to it."""
         start = self.solution.without(self.firm_variables)
+        if start.converged and start.parts_with(self.firm_variables):  # effects or offsets: all rows take one firm's
+            start = start.refit(moved=self.firm_variables, donors=np.zeros(len(self.firms), dtype=np.intp))
         return start if start.converged else self.solution
 
     @property
