@@ -81,6 +81,13 @@ def test_the_decomposition_and_the_table_of_firms_follow_from_the_seats():
     assert firms["mean_gap"] @ firms["board_size"] == pytest.approx(0, abs=1e-5)
 
 
+def test_mixing_counts_the_pairs_of_the_samples_own_seats():
+    study = study_of(tk.example_market(31, firms=200))
+    for sample in study.samples.values():
+        held = sample.seats["director_id"].value_counts()
+        assert study.mixing(sample).pairs == (held * (held - 1) // 2).sum()
+
+
 def test_a_study_takes_interactions_effects_and_a_ladder():
     market = tk.example_market(31, firms=200)
     regression = {"director": ["age * female"], "firm": ["gti"], "absorb": ["country:family_firm"]}

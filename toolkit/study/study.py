@@ -178,11 +178,18 @@ class Study(Result):
         return interlocks(self.boards.all_seats, director=str(roles.person), firm=str(roles.firm), year=roles.period)
 
     def mixing(self, sample: Sample | None = None) -> Mixing:
-        """Whether the seats that one person holds lie in one cluster more often than chance would have it."""
-        sample, draws = sample or self.main, 199 if self.quick else 999
-        return sample.once(
-            ("mixing",), lambda: self.network.mixing(sample.firm_labels, draws=draws, seed=self.settings.seed)
-        )
+        """Whether one person's seats in a sample lie in one cluster more often than chance would have it."""
+        sample = sample or self.main
+
+        def tested() -> Mixing:
+            keys, everyone = self.dataset.roles.keys, self.boards.all_seats
+            ours = sample.dataset.frame[keys].assign(cluster=sample.labels)
+            labels = everyone[keys].merge(ours, how="left", on=keys)["cluster"].set_axis(everyone.index)
+            return self.network.mixing(
+                labels.dropna().astype(int), draws=199 if self.quick else 999, seed=self.settings.seed
+            )
+
+        return sample.once(("mixing",), tested)
 
     @property
     def answer(self) -> Answer:
