@@ -37,14 +37,22 @@ class Cache:
         _keep(entry, key, outcome)
         return outcome
 
+    def whole(self, name: str, key: str | None, compute: Callable[[], Returned]) -> Returned:
+        """What `compute` gives, or gave before under the same `key`, for a result that any part of the code may shape."""
+        if not self.folder or not key:
+            return compute()
+        entry, key = _whole_entry(self.folder, name, key)
+        if stored := _fetched(entry, key):
+            return stored[0]
+        _keep(entry, key, outcome := compute())
+        return outcome
+
     def files(self, key: str | None, write: Callable[[Path], None], folder: Path) -> None:
         """Fill an empty folder as `write` does, or with the files that it wrote before under the same `key`."""
         if not self.folder or not key:
             write(folder)
             return
-        writers = [source_hash(), library_versions(WRITING)]
-        key = fingerprint([computing_code(), writers, key])
-        entry = self.folder / f"files-{key[:40]}.npz"
+        entry, key = _whole_entry(self.folder, "files", key)
         stored = _fetched(entry, key)
         if stored and all((folder / name).resolve().is_relative_to(folder.resolve()) for name in stored[0]):
             for name, content in stored[0].items():
@@ -69,6 +77,11 @@ def _key(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, 
         return fingerprint([computing_code(), function.__module__, function.__qualname__, args, sorted(kwargs.items())])
     except UnstorableError:
         return None
+
+
+def _whole_entry(folder: Path, name: str, key: str) -> tuple[Path, str]:
+    key = fingerprint([computing_code(), source_hash(), library_versions(WRITING), key])
+    return folder / f"{name}-{key[:40]}.npz", key
 
 
 def _fetched(entry: Path, key: str) -> tuple[Any] | None:

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.lib.npyio import NpzFile
 
-_OWN_MODULE = re.compile(r"toolkit\.(core|boards|measures|cluster|regression)(\.[a-z]\w*)+")
+_OWN_MODULE = re.compile(r"toolkit\.(core|boards|measures|cluster|regression|study)(\.[a-z]\w*)+")
 
 
 class UnstorableError(TypeError):

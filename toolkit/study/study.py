@@ -191,9 +191,9 @@ class Study(Result):
 
         return sample.once(("mixing",), tested)
 
-    @property
+    @cached_property
     def answer(self) -> Answer:
-        return self.answer_for(self.main)
+        return self.cache.whole("answer", self.key, lambda: self.answer_for(self.main))
 
     def answer_for(self, sample: Sample) -> Answer:
         """What the study found in one sample, and how far to trust it."""
