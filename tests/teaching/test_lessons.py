@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
+from legibility import NAMES, assert_legible
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import pdist
 from scipy.stats import binom
@@ -78,13 +80,45 @@ def test_views_call_synthetic_data_synthetic_and_use_the_studys_words(study):
     assert "Governance score, +1 SD" in ticks
 
 
-def test_conclusions_name_exactly_the_significant_gaps(study):
+def test_conclusions_label_the_sizes_and_give_each_models_finding(study):
     main = study.main
-    busy = main.seats["directorships"].groupby(main.seats["firm_id"]).transform("mean")
-    _, partial, _ = lessons.conclusions(main, 1 + (busy > busy.median()))
-    assert "more seats than predicted in cluster 2 (+" in partial
-    assert "fewer seats than predicted in cluster 1 (−" in partial
-    assert lessons.conclusions(main, 1 + main.seats["family_firm"])[2] == "Full model: no cluster can be tested."
+    busy = main.dataset.outcome.groupby(main.dataset.firms).transform("mean")
+    labels = pd.Series(np.where(busy > busy.median(), 5, 2), busy.index)
+    sizes, partial, _ = lessons.conclusions(main, labels)
+    assert f"{(labels == 2).sum():,} in cluster 2 and {(labels == 5).sum():,} in cluster 5" in sizes
+    assert "adjusted p < 0.001" in partial or "joint p < 0.001" in partial
+    assert "not testable" in lessons.conclusions(main, 1 + main.seats["family_firm"])[2]
+
+
+def test_a_cluster_with_its_own_intercept_has_no_gap_left(study):
+    main = study.main
+    before, after = (tk.compare(lessons.shifted_fit(main, cluster), main.labels).table for cluster in (None, 2))
+    assert abs(before.loc[2, "gap"]) > 0.01
+    assert after.loc[2, "gap"] == pytest.approx(0, abs=1e-6)
+
+
+def test_busy_boards_show_their_planted_harm_only_within_clusters():
+    market = tk.example_panel()
+    table = lessons.panel_study().firms().merge(market.accounts[["firm_id", "year", "net_income", "assets"]])
+    table = table.astype({"cluster": int})
+    pooled, within = (
+        smf.ols(f"I(net_income / assets) ~ busy_share + C(year){more}", table).fit().params["busy_share"]
+        for more in ("", " + C(cluster)")
+    )
+    assert within == pytest.approx(market.busy_effect, abs=0.01)
+    assert pooled > market.busy_effect / 2
+
+
+@pytest.mark.parametrize("name", NAMES.values(), ids=NAMES)
+def test_plots_of_a_studys_features_are_legible(name):
+    assert_legible(lessons.bars(pd.Series(range(25), [name.format(i) for i in range(25)], name="share")))
+
+
+def test_the_other_plots_are_legible():
+    points, groups = lessons.stripes()
+    assert_legible(lessons.scatter(points, {"The truth": groups, "The consensus": groups}))
+    assert_legible(lessons.histogram(points["x"], "starts", {"The toolkit's best": 0}))
+    assert_legible(lessons.curves(lessons.noise(8, 4, 0).rename_axis("k"), "BIC, less that at k = 1"))
 
 
 def test_reclustering_follows_the_scaling_and_leaves_the_study_alone(study):

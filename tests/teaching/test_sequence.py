@@ -1,10 +1,11 @@
-"""The twelve notebooks, exported once on a light copy of the example, in a real browser and a real JupyterLab."""
+"""The notebooks, exported once on a light copy of the example, in a real browser."""
 
 import ast
 from types import SimpleNamespace
 
 import pytest
 import tomlkit
+from nbformat.v4 import new_code_cell
 
 import toolkit as tk
 from toolkit.teaching.classroom import NOTEBOOKS, init_folder
@@ -21,7 +22,8 @@ def course(tmp_path_factory):
     init_folder(folder)
     settings = tomlkit.parse((folder / "study.toml").read_text(encoding="utf-8"))
     settings["clustering"].update(max_k=6, restarts=10)
-    settings.update(consensus={"max_k": 6}, checks={"shuffles": 3, "placebo_draws": 10, "resamples": 3})
+    del settings["samples"]["outside"]
+    settings.update(consensus={"max_k": 6}, checks={"shuffles": 19, "placebo_draws": 10, "resamples": 3})
     (folder / "study.toml").write_text(tomlkit.dumps(settings), encoding="utf-8")
     return folder
 
@@ -29,14 +31,16 @@ def course(tmp_path_factory):
 @pytest.fixture(scope="session")
 def exported(course):
     """An export draws every option of every control, and stops at any error."""
-    notebooks, run = {}, export.run_notebook
+    notebooks = {}
 
-    def run_and_keep(notebook, path):
-        notebooks[path.stem] = notebook
-        run(notebook, path)
+    def run_in_one_kernel(run, jobs, _title):
+        """Starting a kernel and importing take longer than most notebooks."""
+        notebooks.update({path.stem: notebook for notebook, path in jobs})
+        cells = [cell for notebook in notebooks.values() for cell in [new_code_cell("%reset -f"), *notebook.cells]]
+        run(SimpleNamespace(cells=cells), course / "notebooks" / "all.ipynb")
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(export, "run_notebook", run_and_keep)
+        patch.setattr(export, "run_tasks", run_in_one_kernel)
         tk.export_notebooks([course / "notebooks"], course / "pages")
     return SimpleNamespace(notebooks=notebooks, pages=course / "pages")
 
@@ -69,5 +73,20 @@ def test_page_works_offline_and_every_switch_changes_its_view(exported, open_pag
         assert len(views) > 1
 
 
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("04-tendency", "no more empty space than noise"),
+        ("08-validation", "The clusters do not beat noise"),
+        ("13-several-years", "The data has clusters"),
+        ("13-several-years", "The clusters do not beat noise"),
+        ("14-interlocks", "Directors are not found to keep to one kind of firm"),
+    ],
+)
+def test_a_trap_comes_out_as_its_text_says(exported, name, words):
+    page = (exported.pages / f"{name}.html").read_text(encoding="utf-8")
+    assert words in page.partition('id="The-trap')[2]
+
+
 def test_index_leads_to_every_page(exported, open_page):
-    assert open_page(exported.pages / "index.html").locator("ol.index a").count() == 12
+    assert open_page(exported.pages / "index.html").locator("ol.index a").count() == 14

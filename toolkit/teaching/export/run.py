@@ -19,6 +19,8 @@ from toolkit.core.errors import InputError
 _COLOURS = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 _LONGEST_SOCKET = 100  # bytes in its path, which macOS limits to 103 with the number that Jupyter adds
 _SET_UP = "__import__('toolkit').house_style()"
+# An error's notes say which panel of a control failed. IPython 7 leaves them out of its traceback.
+_NOTES = "for _ in getattr(__import__('sys').last_value, '__notes__', ()): print(_)"
 
 
 def run_notebook(notebook: NotebookNode, path: Path) -> None:
@@ -33,8 +35,10 @@ def run_notebook(notebook: NotebookNode, path: Path) -> None:
                 raise InputError(f"{where(path, cell)} stopped Python itself, perhaps for lack of memory.") from error
             for output in cell.get("outputs", []):
                 if output.output_type == "error" and "raises-exception" not in cell.metadata.get("tags", []):
+                    notes = client.execute_cell(new_code_cell(_NOTES), position, store_history=False).outputs
                     raise InputError(
                         f"{where(path, cell)} failed with {error_text(output)}\n"
+                        f"{''.join(note.get('text', '') for note in notes)}"
                         "Run the notebook in JupyterLab to see the whole error."
                     )
 
@@ -63,8 +67,7 @@ def where(path: Path, cell: NotebookNode) -> str:
 
 
 def error_text(output: NotebookNode) -> str:
-    notes = re.findall(r"^While drawing the panel for .*", plain_output("\n".join(output.traceback)), re.MULTILINE)
-    return "\n".join([f"{output.ename}: {plain_output(output.evalue)}", *notes[-1:]])
+    return f"{output.ename}: {plain_output(output.evalue)}"
 
 
 def plain_output(text: str) -> str:

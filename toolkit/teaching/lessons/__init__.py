@@ -1,22 +1,46 @@
 """What keeps the notebooks' cells short: views of a study, small synthetic data sets, experiments and their plots."""
 
+from toolkit.report.sections.clusters import profile_table
+from toolkit.report.sections.gaps import gap_table
+from toolkit.report.sections.measures import measure_control
+from toolkit.study.findings import verdict
 from toolkit.teaching.lessons.experiments import chance_matches, false_alarms, reordered, single_starts, variance_shares
 from toolkit.teaching.lessons.plots import bars, curves, histogram, scatter
-from toolkit.teaching.lessons.synthetic import blobs, example_seats, noise, random_boards, stripes, two_kinds_of_firm
+from toolkit.teaching.lessons.reclustering import (
+    cluster_view,
+    conclusions,
+    feature_shares,
+    own_measure,
+    recluster,
+    usable,
+    yes_or_no,
+)
+from toolkit.teaching.lessons.synthetic import (
+    blobs,
+    example_seats,
+    noise,
+    panel_study,
+    random_boards,
+    stripes,
+    two_kinds_of_firm,
+)
 from toolkit.teaching.lessons.views import (
     about,
     answer,
-    cluster_view,
     coefficients,
-    conclusions,
+    components,
     firm_table,
     index_view,
+    mixing_view,
+    noise_view,
+    planes,
     rate_ratios,
-    recluster,
+    shifted_fit,
+    slopes_view,
     some_k,
     switched_off,
     titled,
-    yes_or_no,
+    years_view,
 )
 
 __all__ = [
@@ -27,25 +51,40 @@ __all__ = [
     "chance_matches",
     "cluster_view",
     "coefficients",
+    "components",
     "conclusions",
     "curves",
     "example_seats",
     "false_alarms",
+    "feature_shares",
     "firm_table",
+    "gap_table",
     "histogram",
     "index_view",
+    "measure_control",
+    "mixing_view",
     "noise",
+    "noise_view",
+    "own_measure",
+    "panel_study",
+    "planes",
+    "profile_table",
     "random_boards",
     "rate_ratios",
     "recluster",
     "reordered",
     "scatter",
+    "shifted_fit",
     "single_starts",
+    "slopes_view",
     "some_k",
     "stripes",
     "switched_off",
     "titled",
     "two_kinds_of_firm",
+    "usable",
     "variance_shares",
+    "verdict",
+    "years_view",
     "yes_or_no",
 ]

@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 
 from toolkit.core.display import heading, number
 from toolkit.core.errors import listed
-from toolkit.plot.style import COLOURS, INK, LINES, WIDTH, axes, new_figure, series_style, styled
+from toolkit.plot.style import COLOURS, INK, LINES, WIDTH, axes, legend_below, new_figure, series_style, styled, wrapped
 
 
 @styled
@@ -35,12 +35,14 @@ def scatter(points: pd.DataFrame, labellings: Mapping[str, Any]) -> Figure:
 def bars(values: pd.Series) -> Axes:
     """A labelled bar for each value. The series' name labels the axis."""
     name = heading(values.name)
-    ax = axes(None, f"{name}; the largest is that of {values.idxmax()}", height=0.8 + 0.27 * len(values))
+    labels = [wrapped(label, 26) for label in values.index]
+    pitch = 0.12 + 0.15 * max(label.count("\n") + 1 for label in labels)
+    ax = axes(None, f"{name}; the largest is that of {values.idxmax()}", height=0.8 + pitch * len(values))
     drawn = ax.barh(range(len(values)), values, color=COLOURS[0])
-    ax.bar_label(drawn, [number(value, 1) for value in values], padding=3, fontsize=9)
-    ax.set_yticks(range(len(values)), list(map(str, values.index)))
-    ax.set(xlabel=name, ylim=(len(values) - 0.5, -0.5))
-    ax.margins(x=0.1)
+    ax.bar_label(drawn, [number(value, 1) for value in values], padding=3)
+    ax.set_yticks(range(len(values)), labels)
+    ax.set(xlabel=wrapped(name, 40), ylim=(len(values) - 0.5, -0.5))
+    ax.margins(x=0.15)
     ax.tick_params(axis="y", length=0)
     return ax
 
@@ -49,7 +51,7 @@ def bars(values: pd.Series) -> Axes:
 def curves(table: pd.DataFrame, ylabel: str) -> Axes:
     """A line for each column, against the index, whose name labels the axis."""
     xlabel = heading(table.index.name)
-    ax = axes(None, f"{ylabel} against {xlabel}, for {listed(table.columns)}", height=3.0)
+    ax = axes(None, f"{ylabel} against {xlabel}, for {listed(table.columns)}", height=3.3)
     for position, (name, values) in enumerate(table.items()):
         line = LINES[position % len(LINES)]
         ax.plot(table.index, values, label=str(name), linestyle=line, **series_style(position))
@@ -57,7 +59,7 @@ def curves(table: pd.DataFrame, ylabel: str) -> Axes:
     ax.xaxis.set_major_locator(MaxNLocator(integer=pd.api.types.is_integer_dtype(table.index)))
     ax.grid(axis="y")
     if table.shape[1] > 1:
-        ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
+        legend_below(ax)
     return ax
 
 
@@ -73,5 +75,5 @@ def histogram(values: pd.Series, counting: str, marks: Mapping[str, float]) -> A
         ax.axvline(value, color=INK, linestyle=LINES[(position + 1) % len(LINES)], label=label)
     ax.set(xlabel=name, ylabel=heading(counting))
     ax.yaxis.set_major_locator(MaxNLocator(integer=True))
-    ax.legend(loc="lower left", bbox_to_anchor=(0, 1))
+    legend_below(ax)
     return ax

@@ -1,12 +1,17 @@
 """Small synthetic data sets whose truth is known. None depends on the study, so what a lesson says of them holds."""
 
+import tomllib
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from toolkit.boards.example.market import example_market
+from toolkit.boards.example.panel.market import example_panel
+from toolkit.boards.example.panel.text import study_file
 from toolkit.core.streams import stream
+from toolkit.study.opening import open_study
+from toolkit.study.study import Study
 
 
 def blobs(sizes: Sequence[int] = (100, 100, 100), apart: float = 6, seed: int = 0) -> tuple[pd.DataFrame, pd.Series]:
@@ -60,6 +65,14 @@ def example_seats() -> pd.DataFrame:
     """The seats of the synthetic example market, with their firms' columns and the firm's planted `type`."""
     market = example_market()
     return market.joined().assign(type=lambda seats: seats["firm_id"].map(market.types))
+
+
+def panel_study() -> Study:
+    """A study of the synthetic market over eight years, at less than the usual effort."""
+    market = example_panel()
+    settings = tomllib.loads(study_file(market.years))
+    settings["clustering"] |= {"max_k": 8, "restarts": 20}
+    return open_study(settings, seats=market.appointments, firms=market.accounts)
 
 
 def _points(values: np.ndarray, groups: np.ndarray) -> tuple[pd.DataFrame, pd.Series]:
