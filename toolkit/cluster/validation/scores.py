@@ -104,8 +104,8 @@ def validate(space: Space, partitions: pd.DataFrame, seed: int) -> tuple[pd.Data
         scores.iloc[judged] = _indices(pairs, codes)
         return scores, ()
     batches = _sample(pairs, seed)
-    scores.iloc[judged] = _indices(replace(pairs, sample=batches.ravel()), codes)
-    by_batch = run_tasks(_indices, [(replace(pairs, sample=batch), codes) for batch in batches], "Errors of indices")
+    by_batch = run_tasks(_indices, [(replace(pairs, sample=batch), codes) for batch in batches], "Indices")
+    scores.iloc[judged] = np.mean(by_batch, axis=0)
     scores.loc[judged, ["silhouette_se", "c_index_se"]] = np.std(by_batch, axis=0, ddof=1) / np.sqrt(_BATCHES)
     return scores, (
         f"With more than {EXACT_UP_TO:,} distinct rows, the silhouette and the C-index are estimates, from the "
