@@ -119,6 +119,10 @@ class CountFit(Result):
             )
 
     @property
+    def _outcome_label(self) -> str:
+        return self.labels.get(self.outcome, self.outcome)
+
+    @property
     def _informative(self) -> np.ndarray:
         return ~(self.separated.to_numpy() | self.singletons.to_numpy())
 
@@ -206,7 +210,7 @@ class CountFit(Result):
         """
         with single_threaded_blas():
             table, notes = marginal_effects(self._point(), self.observations, self.dropped, self._informative)
-        return MarginalEffects(table, self.labels.get(self.outcome, self.outcome), self.labels, tuple(notes))
+        return MarginalEffects(table, self._outcome_label, self.labels, tuple(notes))
 
     def solution(self) -> Solution:
         """What the gap test and the placebos need of the fit."""
@@ -235,13 +239,13 @@ class CountFit(Result):
             )
         with single_threaded_blas():
             chosen = self.shift or None if shift is None else shift
-            return dispersion_test(self.observations, self.outcome, self.family.startswith("truncated"), chosen)
+            return dispersion_test(self.observations, self._outcome_label, self.family.startswith("truncated"), chosen)
 
     def frequencies(self, most: int = 20) -> Frequencies:
         """How many rows have each count, beside how many the model expects. Counts from `most` up are pooled."""
         check_count("most", most)
         with single_threaded_blas():
-            return fitted_frequencies(self._point(), self.observations, self.outcome, self.shift, most)
+            return fitted_frequencies(self._point(), self.observations, self._outcome_label, self.shift, most)
 
     def vif(self) -> pd.DataFrame:
         """Variance inflation factors by term, under the fit's weights; NaN for a constant or collinear term."""
@@ -249,7 +253,7 @@ class CountFit(Result):
             return inflation_factors(self.observations)
 
     def summary(self) -> str:
-        outcome = self.labels.get(self.outcome, self.outcome) + (f" − {self.shift}" if self.shift else "")
+        outcome = self._outcome_label + (f" − {self.shift}" if self.shift else "")
         weighted = "" if self.observations.weights is None else "weighted "
         rows = f"{self._informative.sum():,} {weighted}{self.observations.plural(None)}"
         errors = (
