@@ -27,18 +27,23 @@ def test_counts_too_large_for_zeros_are_not_shifted():
     assert tk.count_model("y ~ 1", counts).dispersion().tested == "y"
 
 
-@pytest.mark.parametrize("rows", ["directors", "seats"])
-def test_the_dispersion_statistic_is_standard_normal_for_poisson_directors(rows):
-    """A Poisson count seen once for each of its seats is one plus a Poisson count."""
-    z = []
-    for seed in range(60):
+@pytest.mark.parametrize("rows", ["directors", "seats", "levels"])
+def test_the_dispersion_ratio_is_unbiased_and_its_test_raises_no_extra_alarms(rows):
+    """z is not standard normal: a sample with no large count has a low ratio and a small error together."""
+    found = []
+    for seed in range(120):
         data = poisson_directors(seed)
-        if rows == "seats":
+        if rows == "seats":  # a Poisson count seen once for each of its seats is one plus a Poisson count
             fit = tk.count_model("y ~ x", data.loc[data.index.repeat(data["y"])], cluster="director_id")
+        elif rows == "levels":
+            counts = np.random.default_rng([seed, 1]).poisson(np.exp(0.3 * data["x"]))
+            fit = tk.count_model("y ~ x | team", data.assign(y=counts, team=np.arange(len(data)) // 5), cluster="team")
         else:
             fit = tk.count_model("y ~ x", data, family="truncated_poisson")
-        z.append(fit.dispersion().z)
-    assert -0.7 < np.mean(z) < 0.3 and 0.7 < np.std(z) < 1.35
+        found.append(fit.dispersion().table)
+    found = pd.concat(found)
+    assert abs(found["ratio"].mean() - 1) < 3 * found["ratio"].sem() < 0.025
+    assert stats.binomtest((found["p"] < 0.05).sum(), len(found), 0.05, "greater").pvalue > 0.05
 
 
 @pytest.mark.parametrize(("family", "shift"), [("poisson", 0), ("negbin", 1), ("truncated_negbin", 0)])

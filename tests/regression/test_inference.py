@@ -65,7 +65,8 @@ def test_a_negative_two_way_variance_gives_way_to_the_larger_one_way():
         rng = np.random.default_rng(seed)
         data = pd.DataFrame(rng.normal(size=(80, 5)), columns=terms)
         data = data.assign(a=np.arange(80) // 10, b=np.arange(80) % 10, y=rng.poisson(2, 80), cell=range(80))
-        fit = tk.count_model(("y", terms), data, cluster=["a", "b"])
+        order = ["a", "b"] if seed % 2 else ["b", "a"]
+        fit = tk.count_model(("y", terms), data, cluster=order)
         by_a, by_b, by_cell = (
             tk.count_model(("y", terms), data, cluster=way).table["se"] for way in ("a", "b", "cell")
         )
@@ -75,8 +76,8 @@ def test_a_negative_two_way_variance_gives_way_to_the_larger_one_way():
             assert fit.table.at[term, "se"] == pytest.approx(max(by_a[term], by_b[term]))
             assert fit.test(term).p == pytest.approx(fit.table.at[term, "p"])
             assert term in fit.notes[-1] and "the larger one-way error" in fit.notes[-1]
-            seen.add(bool(by_a[term] > by_b[term]))
-    assert seen == {True, False}
+            seen.add(order.index("a" if by_a[term] > by_b[term] else "b"))
+    assert seen == {0, 1}
 
 
 @pytest.mark.parametrize("family", FAMILIES)

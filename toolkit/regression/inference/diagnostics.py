@@ -119,6 +119,8 @@ def dispersion_test(observations: Observations, outcome: str, truncated: bool, s
     """Cameron and Trivedi's (1990) regression test, with the fit's weights and clustered errors.
 
     With no `shift` given, counts that lack the zeros which Poisson expects are tested less one.
+
+    The ratio is unbiased. Squared residuals are skewed, so z has a mean a little below 0, and the test is cautious.
     """
     family, notes = "truncated_poisson" if truncated else "poisson", []
     point = maximise(observations.problem(family, shift or 0))
