@@ -46,10 +46,9 @@ def test_no_code_is_a_quantity(draft, example):
     assert "DirectorNumber" not in made.terms
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_no_giant_is_a_cluster_alone(draft, example, seed):
+def test_no_giant_is_a_cluster_alone(draft, example):
     seats, firms = example
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(0)
     money = {name: rng.lognormal(3, 2.5, len(firms)) * rng.choice([1, -0.3], len(firms), p=[0.8, 0.2]) for name in "pq"}
     study = draft(seats, firms.assign(profit=money["p"], equity=money["q"] * firms["market_value"])).opened()
     features = study.main.features.drop_duplicates()

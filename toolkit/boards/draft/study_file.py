@@ -17,6 +17,7 @@ from toolkit.boards.seats.join import join_tables
 from toolkit.boards.settings import DataSettings
 from toolkit.boards.variables.read import Use, only_yeses, read_variable
 from toolkit.core.errors import InputError
+from toolkit.io.cells import as_text
 from toolkit.io.read import open_tables
 from toolkit.io.settings import ReadSettings
 from toolkit.io.spelling import spelled_as_options
@@ -105,19 +106,25 @@ def _surveyed(data: dict[str, Any], tables: list[Table], timing: Timing) -> tupl
 
 
 def _samples(survey: Survey) -> dict[str, Any]:
-    """From the seats' own columns that are nearly complete, that can be read, and that vary within boards."""
-    table, frame, readable = survey.seats.tables[0], survey.seats.frame, []
-    for name in survey.names:
-        if name in table.cells and name in frame and frame[name].isna().mean() <= MOST_LOST:
-            with suppress(InputError):
-                read_variable(table, name, Use())
-                readable.append(name)
-    return role_samples(frame[[name for name in readable if not survey.is_of_firm(name)]])
+    """From the seats' own columns that are nearly complete, that vary within boards, and that can be read."""
+    table, frame = survey.seats.tables[0], survey.seats.frame
+    own = frame[[name for name in survey.names if name in table.cells and name in frame]]
+    samples = {}
+    for sample, rule in role_samples(own.loc[:, own.isna().mean() <= MOST_LOST]).items():
+        (column,) = rule
+        with suppress(InputError):
+            read_variable(table, column, Use())
+            if not survey.is_of_firm(column):
+                samples[sample] = rule
+    return samples
 
 
 def _is_yes_or_empty(table: Table, name: str) -> bool:
+    filled = table.cells[name].dropna().unique()
+    if len(filled) > 5 or len(set(map(as_text, filled)) & {"0", "1"}) == 2:
+        return False
     with suppress(InputError):
-        return table.cells[name].nunique() <= 5 and only_yeses(table.column(name))
+        return only_yeses(table.column(name))
     return False
 
 
