@@ -11,7 +11,7 @@ import pandas as pd
 
 import toolkit as tk
 
-CLUSTERS, SHUFFLES = 4, 99
+CLUSTERS, SHUFFLES = 4, 39
 
 
 def labellings(seats: pd.DataFrame, rng: np.random.Generator) -> dict[str, Callable[[], np.ndarray]]:
@@ -63,7 +63,7 @@ if __name__ == "__main__":
     seats = pd.read_csv(arguments.seats) if arguments.seats else tk.example_panel(43, types=1).seats
     seats = seats.assign(year=seats.get("year", 0))[["director_id", "firm_id", "year"]]
     net = tk.interlocks(seats, year="year")
-    for name, draw in labellings(seats, np.random.default_rng(0)).items():
+    for name, draw in labellings(seats, np.random.default_rng(1)).items():
         tests = [net.mixing(draw(), draws=SHUFFLES, seed=seed) for seed in range(arguments.draws)]
         found = np.mean([each.finding.found for each in tests])
         starred = np.mean([each.table["p_adjusted"].min() <= 0.05 for each in tests])

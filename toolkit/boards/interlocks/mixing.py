@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 DRAWS, LEAST_DRAWS, LEVEL = 999, 19, 0.05
 LEAST_FIRMS = 10  # in a test, and in each group of similar firms
+_LEAST_HISTORIES = 5  # few firms share a span of years, so larger groups would mix unlike ones
 _MOST_CELLS = 20_000_000  # draws x pairs of clusters
 
 _SHARES = "Of the {pairs:count pair} of seats held by one person, {same:.1%} lie in one cluster"
@@ -129,14 +130,15 @@ def _shuffled(
     history = np.take_along_axis(history, np.maximum.accumulate(present * np.arange(present.shape[1]), axis=1), axis=1)
     ends = np.r_[shared.row, shared.col]
     partners, pairs = (np.bincount(ends, weights, len(firm)) for weights in (None, np.tile(shared.data, 2)))
-    groups = _similar(_similar(span, np.bincount(firm, partners)), np.bincount(firm, pairs))
-    tally = _Tally(shared, _similar(_similar(year, partners), pairs), k)
+    strata, one_year = _similar(_similar(year, partners), pairs), present.shape[1] == 1
+    groups = strata if one_year else _similar(span, np.bincount(firm, pairs), _LEAST_HISTORIES)
+    tally = _Tally(shared, strata, k)
     rng, in_order, donor = stream(seed, "mixing"), np.argsort(groups, kind="stable"), np.empty(len(groups), np.intp)
     counts, expected = [tally.observed(cluster)], tally.expected(cluster)
     for _ in range(draws):
         donor[in_order] = np.argsort(groups + rng.random(len(groups)) / 2)
         drawn = history[donor[firm], year]
-        counts.append(tally.observed(drawn) + (expected - tally.expected(drawn) if present.shape[1] > 1 else 0))
+        counts.append(tally.observed(drawn) + (0 if one_year else expected - tally.expected(drawn)))
     return np.array(counts).round(6)
 
 
@@ -171,8 +173,8 @@ def _shared_seats(board: np.ndarray, holder: np.ndarray) -> sparse.coo_array:
     return sparse.coo_array(sparse.triu(incidence @ incidence.T, 1))
 
 
-def _similar(kind: np.ndarray, interlocks: np.ndarray) -> np.ndarray:
-    """Each firm's group. Those of one kind are cut by their interlocks, as finely as `LEAST_FIRMS` allows."""
+def _similar(kind: np.ndarray, interlocks: np.ndarray, least: int = LEAST_FIRMS) -> np.ndarray:
+    """Each firm's group. Those of one kind are cut by their interlocks, into groups of `least` or more."""
     kind = np.where(interlocks == 0, -1 - kind, kind)  # firms with none stay apart
     groups, made = np.empty(len(kind), np.intp), 0
     for _, members in sorted(pd.Series(kind).groupby(kind).indices.items()):
@@ -180,7 +182,7 @@ def _similar(kind: np.ndarray, interlocks: np.ndarray) -> np.ndarray:
         group_of_level, held, left = np.empty(len(sizes), np.intp), 0, len(members)
         # From the top, where firms are few and unlike, so that the remainder joins the many alike at the bottom.
         for position in reversed(range(len(sizes))):
-            if held >= LEAST_FIRMS and left >= LEAST_FIRMS:
+            if held >= least and left >= least:
                 made, held = made + 1, 0
             group_of_level[position] = made
             held, left = held + sizes[position], left - sizes[position]
