@@ -10,8 +10,9 @@ from matplotlib.colors import to_hex
 
 import toolkit as tk
 from toolkit.plot import checks, panel
+from toolkit.plot.fonts import _fonts_holding
 from toolkit.plot.palette import cluster_colour
-from toolkit.plot.style import _fonts_holding, axes, styled
+from toolkit.plot.style import axes, styled
 from toolkit.report.paper import save_figure
 
 pytestmark = pytest.mark.xdist_group("legible")
@@ -101,9 +102,22 @@ def test_chinese_is_set_in_a_pdf_with_any_font_that_holds_it(program, tmp_path):
     if _fonts_holding(frozenset("董事會"))[1]:
         pytest.skip("no installed font holds Chinese")
     ax = styled(lambda: axes(None, "Boards").set_title("董事會").axes)()
-    with warnings.catch_warnings(action="error"):
+    with warnings.catch_warnings(action="error", category=UserWarning):
         save_figure(ax, tmp_path / "boards")
     plt.close("all")
     read = subprocess.run([program("pdftotext"), tmp_path / "boards.pdf", "-"], capture_output=True, encoding="utf-8")
     assert "董事會" in read.stdout
     assert read.stderr == ""
+
+
+def test_a_pdf_embeds_truetype_and_loses_no_character(program, tmp_path, caplog):
+    ax = styled(lambda: axes(None, "Signs").set_title("Łódź −0.5 β é").axes)()
+    save_figure(ax, tmp_path / "signs")
+    text, fonts = (
+        subprocess.run([program(tool), tmp_path / "signs.pdf", *rest], capture_output=True, encoding="utf-8").stdout
+        for tool, *rest in (["pdftotext", "-"], ["pdffonts"])
+    )
+    assert "Łódź −0.5 β é" in text
+    assert "TrueType" in fonts and "Type 3" not in fonts
+    assert caplog.text == ""
+    assert ax.title.get_fontfamily() == ["DejaVu Sans"]

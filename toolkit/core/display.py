@@ -152,7 +152,7 @@ def _formatted_column(column: pd.Series, tested: np.ndarray, decimals: int | Non
     """`tested` marks the rows that hold p-values."""
     name = _last(column.name)
     numeric = pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column)
-    if numeric and _names_things(name, column.dropna()):
+    if numeric and _names_things(name, column.to_numpy(dtype=float, na_value=np.nan)):
         return [number(value, 0).replace(",", "") for value in column]
     if decimals is None and pd.api.types.is_float_dtype(column):
         decimals = _shared_decimals(column.to_numpy(dtype=float, na_value=np.nan)[~tested])
@@ -162,9 +162,11 @@ def _formatted_column(column: pd.Series, tested: np.ndarray, decimals: int | Non
     ]
 
 
-def _names_things(name: Any, values: pd.Series) -> bool:
+def _names_things(name: Any, values: np.ndarray) -> bool:
     """Whether a column's numbers are years or identifiers, which take no thousands separator."""
-    return bool((_NAMING.fullmatch(str(name)) or values.between(*_YEARS).all()) and (values % 1 == 0).all())
+    given = values[np.isfinite(values)]
+    years = np.all((given >= _YEARS[0]) & (given <= _YEARS[1]))
+    return bool((years or _NAMING.fullmatch(str(name))) and np.all(given % 1 == 0))
 
 
 def _cell(value: Any, decimals: int | None) -> str:

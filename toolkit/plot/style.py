@@ -1,8 +1,7 @@
 """The look that all figures share. Series differ by marker and line as well as colour, so they survive greyscale."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
-from functools import cache, wraps
+from functools import wraps
 from textwrap import wrap
 from typing import Any, ParamSpec, TypeVar
 
@@ -11,13 +10,11 @@ import matplotlib.pyplot as plt
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties, findfont, findSystemFonts, fontManager, get_font
-from matplotlib.ft2font import FT2Font
 from matplotlib.lines import Line2D
-from matplotlib.text import Text
 from matplotlib.transforms import offset_copy
 
 from toolkit.core.display import text_width
+from toolkit.plot.fonts import FONT, add_fonts
 from toolkit.plot.palette import BAND as BAND
 from toolkit.plot.palette import COLOURS as COLOURS
 from toolkit.plot.palette import INK as INK
@@ -33,8 +30,6 @@ WIDTH = 5.2  # inches. On a phone a figure this wide shows type of 9 points at 9
 _KEY_WIDTH = 62  # characters
 _CHARACTER = 0.07  # inches, at 9 points
 
-_FONT = "DejaVu Sans"  # matplotlib's own
-
 _RC: dict[Any, Any] = {
     "axes.axisbelow": True,
     "axes.edgecolor": MUTED,
@@ -44,7 +39,7 @@ _RC: dict[Any, Any] = {
     "axes.titlelocation": "left",
     "axes.titlesize": 9.5,
     "axes.titleweight": "bold",
-    "font.family": [_FONT],
+    "font.family": [FONT],
     "font.size": 9,
     "grid.color": "#E9ECEF",
     "legend.fontsize": 9,
@@ -157,52 +152,3 @@ def legend_below(ax: Axes, handles: Sequence[Artist] | None = None, **options: A
     else:
         under_label = offset_copy(ax.transAxes, figure, y=-30, units="points")
         ax.legend(loc="upper center", bbox_to_anchor=(0.5, 0), bbox_transform=under_label, **options)
-
-
-def add_fonts(figure: Figure) -> frozenset[str]:
-    """Give the figure's text whichever installed fonts hold the characters that its own lacks, such as Chinese.
-
-    Returns the characters that no font holds.
-    """
-    texts = figure.findobj(Text)
-    foreign = frozenset(character for text in texts for character in text.get_text() if not character.isascii())
-    fonts, lacking = _fonts_holding(foreign) if foreign else ([], foreign)
-    for text in texts if fonts else []:
-        text.set_fontfamily(list(dict.fromkeys([*text.get_fontfamily(), *fonts])))
-    return lacking
-
-
-def pdf_font_type(figure: Figure) -> int:
-    """42, which journals ask for; but 3 if a font has PostScript outlines, which matplotlib mislabels under 42."""
-    families = {family for text in figure.findobj(Text) for family in text.get_fontfamily()}
-    return 42 if all(_is_truetype(get_font(findfont(FontProperties(family=[name])))) for name in families) else 3
-
-
-def _is_truetype(font: FT2Font) -> bool:
-    table = font.get_sfnt_table("maxp")
-    return table is not None and table["version"][0] == 1
-
-
-@cache
-def _fonts_holding(characters: frozenset[str]) -> tuple[list[str], frozenset[str]]:
-    def held(font: FT2Font) -> set[str]:
-        return {character for character in characters if font.get_char_index(ord(character))}
-
-    if not (lacking := characters - held(get_font(findfont(_FONT)))):
-        return [], lacking
-    # Matplotlib lists the fonts once, and misses any that were installed since.
-    for path in set(findSystemFonts()) - {entry.fname for entry in fontManager.ttflist}:
-        with suppress(OSError, RuntimeError, NotImplementedError):  # not a font that it can use
-            fontManager.addfont(path)
-    holdings, truetype = {}, {}
-    for entry in sorted(fontManager.ttflist, key=lambda entry: ("Sans" not in entry.name, entry.name)):
-        # The last resort has a placeholder for every character.
-        if entry.name not in holdings and "LastResort" not in entry.name.replace(" ", ""):
-            with suppress(OSError):  # removed since matplotlib listed it
-                font = FT2Font(entry.fname)
-                holdings[entry.name], truetype[entry.name] = held(font), _is_truetype(font)
-    fonts = []
-    while lacking & holdings[best := max(holdings, key=lambda name: (len(lacking & holdings[name]), truetype[name]))]:
-        fonts.append(best)
-        lacking -= holdings[best]
-    return fonts, lacking

@@ -73,7 +73,8 @@ def render(figure: "Figure", draw: Callable[[], Any]) -> None:
     """Call `draw` with the layout fixed. Left to itself, matplotlib lays a figure out again for each drawing."""
     from matplotlib.layout_engine import PlaceHolderLayoutEngine
 
-    from toolkit.plot.style import add_fonts, styled
+    from toolkit.plot.fonts import add_fonts
+    from toolkit.plot.style import styled
 
     def lay_out_and_draw() -> None:
         if figure.get_layout_engine() is None:

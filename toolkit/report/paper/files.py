@@ -89,14 +89,14 @@ def save_figure(figure: Any, stem: str | Path) -> None:
     """
     import matplotlib as mpl
 
-    from toolkit.plot.style import pdf_font_type
+    from toolkit.plot.fonts import pdf_fonts
 
     figure = figure_of(figure)
     Path(stem).parent.mkdir(parents=True, exist_ok=True)
 
     def save() -> None:
-        figure.savefig(f"{stem}.png", dpi=300, metadata={"Software": None})
-        with mpl.rc_context({"pdf.fonttype": pdf_font_type(figure)}):
+        figure.savefig(f"{stem}.png", dpi=300, metadata={"Software": None}, pil_kwargs={"compress_level": 3})
+        with pdf_fonts(figure):
             figure.savefig(f"{stem}.pdf", dpi=300, metadata={"CreationDate": None, "Creator": None})
 
     with mpl.rc_context({"savefig.bbox": "standard"}):

@@ -71,9 +71,12 @@ def regression_table(
         dict.fromkeys(term for fit in sorted(models, key=lambda fit: -len(fit.table)) for term in fit.table.index)
     )
     titles = [next(fit for fit in models if term in fit.table.index).title(term) for term in terms]
-    rows, labels = [], []
+    rows: list[tuple[_Cell, ...]] = []
+    labels = []
+    estimated = [(fit.table[list(_STATISTICS)].to_dict("index"), fit.dropped) for fit in models]
     for term, label in zip(terms, titles, strict=True):
-        rows += zip(*(_estimate(fit, term, levels, beneath) for fit in models), strict=True)
+        cells = (_estimate(own.get(term), dropped.get(term), levels, beneath) for own, dropped in estimated)
+        rows += zip(*cells, strict=True)
         labels += [label, ""]
     foot = _closing_rows(models)
     columns = pd.Index(list(named))
@@ -104,18 +107,21 @@ def _named(fits: Any) -> dict[Any, CountFit]:
 
 
 def _levels(stars: Any) -> list[float]:
-    given = list(stars) if isinstance(stars, Sequence) else [None]
+    given: list[Any] = list(stars) if isinstance(stars, Sequence) else [None]
     if len(given) > 3 or not all(isinstance(level, Real) and 0 < float(level) < 1 for level in given):
         raise InputError(f"stars takes up to three levels between 0 and 1, such as (0.1, 0.05, 0.01), not {stars!r}.")
     return sorted(set(given), reverse=True)
 
 
-def _estimate(fit: CountFit, term: str, levels: list[float], beneath: str) -> tuple[_Cell, _Cell]:
-    if term not in fit.table.index:
+def _estimate(
+    row: Mapping[str, float] | None, why: str | None, levels: list[float], beneath: str
+) -> tuple[_Cell, _Cell]:
+    """A term's two cells. `row` is None if the fit does not hold the term, and `why` says why it has no estimate."""
+    if row is None:
         return _Cell(""), _Cell("")
-    coef, se, z, p = fit.table.loc[term, list(_STATISTICS)]
+    coef, se, z, p = row.values()
     if pd.isna(coef):
-        return _Cell(fit.dropped.get(term, "no estimate")), _Cell("")
+        return _Cell(why or "no estimate"), _Cell("")
     # A term in small units, such as dollars, keeps two digits of its error.
     scale = abs(coef) if pd.isna(se) else se
     decimals = 3 if scale >= 0.005 else 4 if scale >= 0.0005 else None

@@ -124,7 +124,8 @@ def _terms(study: Study) -> list[Term]:
 
 def _variables(study: Study) -> pd.DataFrame:
     """The columns behind the terms, in raw units, with a 0/1 column for each category of a text column."""
-    seats, numbers, categories = study.dataset.frame, {}, {}
+    seats, numbers = study.dataset.frame, {}
+    categories: dict[str, pd.Series] = {}
     for term in _terms(study):
         name = term.column if term.expression is None else term.name
         values = seats[name] if term.expression is None and term.transform != "category" else term.values(seats)
