@@ -35,13 +35,17 @@ def test_the_parts_are_differences_of_means_and_add_up(seats, family, weights):
     assert result.table.notna().all(axis=None) and result.terms_low.lt(result.terms).all(axis=None)
 
 
-@pytest.mark.parametrize("extra", ["age:gti", "I(1 - family_firm)"])
+@pytest.mark.parametrize("extra", ["age:gti", "I(gti - 9 * family_firm)"])
 def test_the_order_and_the_units_of_terms_do_not_matter(seats, extra):
     terms = [*FIRM.split(" + "), extra]
     first = decomposed(seats, firm=" + ".join(terms))[0]
-    second = decomposed(seats.assign(gti=seats["gti"] * 100), firm=" + ".join(terms[::-1]))[0]
+    second = decomposed(
+        seats.assign(market_value=seats["market_value"] * 100, age=seats["age"] * 12), firm=" + ".join(terms[::-1])
+    )[0]
     pd.testing.assert_frame_equal(first.table, second.table, atol=1e-7)
-    assert_allclose(*(np.sort(each.terms.to_numpy(), axis=1) for each in (first, second)), atol=1e-7)
+    for table in ("terms", "terms_low"):
+        pd.testing.assert_frame_equal(getattr(first, table), getattr(second, table), check_like=True, atol=1e-7)
+    assert first.terms.shape[1] == (5 if extra == "age:gti" else 3)
 
 
 def test_small_effects_split_as_in_a_linear_model():
@@ -61,7 +65,7 @@ def test_small_effects_split_as_in_a_linear_model():
 
 
 def test_the_errors_are_those_of_a_jackknife_over_firms(seats):
-    seats = seats.assign(director_id=seats["firm_id"], block=pd.factorize(seats["firm_id"])[0] % 100)
+    seats = seats.assign(director_id=seats["firm_id"], block=pd.factorize(seats["firm_id"])[0] % 50)
     halves = (seats["market_value"] > seats["market_value"].median()).astype(int)
 
     def estimates(rows):
@@ -69,8 +73,8 @@ def test_the_errors_are_those_of_a_jackknife_over_firms(seats):
         return tk.decompose(*fits, halves[rows.index])
 
     whole = estimates(seats)
-    left_out = [estimates(seats[seats["block"] != block]).table[list(PARTS)] for block in range(100)]
-    assert_allclose(whole.table[[f"{part}_se" for part in PARTS]], np.sqrt(99 * np.var(left_out, axis=0)), rtol=0.12)
+    left_out = [estimates(seats[seats["block"] != block]).table[list(PARTS)] for block in range(50)]
+    assert_allclose(whole.table[[f"{part}_se" for part in PARTS]], np.sqrt(49 * np.var(left_out, axis=0)), rtol=0.12)
     margins = (whole.terms_high - whole.terms)["gti"], whole.table["firms_high"] - whole.table["firms"]
     assert_allclose(*margins, rtol=0.05)  # the only term is the whole of the firms' part
 

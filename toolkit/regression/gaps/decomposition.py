@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 PARTS = ("difference", "directors", "firms", "gap")
+_TIED = " & "  # joins the names of collinear terms
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,7 +47,8 @@ class Decomposition(Result):
         By cluster: actual; difference, directors, firms and gap, each also with _se, _low and _high (95%); and the
         gap's testable and p_adjusted. An interval is NaN where it would rest on too few firms.
     terms : DataFrame
-        By cluster, a column for each term or effect that only the full model has. Rows add up to firms.
+        By cluster, a column for each term or effect that only the full model has. Rows add up to firms. Terms that
+        are collinear share a column, "a & b".
     terms_low, terms_high : DataFrame
         Their 95% intervals. An absorbed effect or an offset has none.
     market : float
@@ -166,7 +168,7 @@ def decompose(
             "directors": means.tested(own - market, of_partial - of_market),
             "firms": means.tested(added, of_full - of_partial),
         }
-        shares = _split(small, large, _added_terms(full, small, large), set(full.table["se"].dropna().index), means)
+        shares = _split(small, large, _untangled(_added_terms(full, small, large), full, large), full, means)
 
     columns = {"actual": gaps.table["actual"]}
     for part, (mean, tests) in parts.items():
@@ -218,8 +220,28 @@ def _added_terms(full: CountFit, small: Solution, large: Solution) -> dict[str, 
     return terms
 
 
+def _untangled(terms: dict[str, list[str]], full: CountFit, large: Solution) -> dict[str, list[str]]:
+    """Collinear terms make one, since which of them the fit left out follows from their order alone."""
+    rows = [name for names in terms.values() for name in names if name in full.table.index]
+    kept = [name for name in rows if name not in full.dropped]
+    if not kept or not (lost := [name for name in rows if full.dropped.get(name) == "collinear"]):
+        return terms
+    beyond = large.without(list(full.observations.design.variables))  # the full model's effects alone
+    own = [name for name in full.table.index if name not in rows and name not in full.dropped]
+    columns = large.regressors([*kept, *own, *lost])
+    columns = beyond.unexplained(columns) / np.maximum(columns.std(axis=0), 1e-300)
+    ties = np.linalg.lstsq(columns[:, : -len(lost)], columns[:, -len(lost) :], rcond=1e-9)[0][: len(kept)]
+    groups = [({term}, names) for term, names in terms.items()]
+    for name, tie in zip(lost, ties.T, strict=True):
+        tied = {name, *np.array(kept)[np.abs(tie) > 1e-6]}
+        joined = [group for group in groups if tied.intersection(group[1])]
+        groups = [group for group in groups if group not in joined]
+        groups.append(({term for each, _ in joined for term in each}, [row for _, each in joined for row in each]))
+    return {_TIED.join(sorted(tied)): names for tied, names in groups}
+
+
 def _split(
-    small: Solution, large: Solution, terms: dict[str, list[str]], estimated: set[str], means: _Means
+    small: Solution, large: Solution, terms: dict[str, list[str]], full: CountFit, means: _Means
 ) -> dict[str, tuple[np.ndarray, np.ndarray]]:
     """For each term, its share of each cluster's firms' part and the margin of that share."""
     parts = large.linear_parts()
@@ -240,9 +262,10 @@ def _split(
         # The clearing was estimated too, which takes out of a row's influence what the partial model explains.
         indirect = (leaning - means.columns) * (means.weights * values)[:, None]
         margin = np.full(means.clusters.count, np.nan)
-        if set(names) <= estimated:
-            response = (means.weights[:, None] * cleared(large.regressors(names))).T @ means.columns
-            margin = means.tested(values, indirect + large.coefficients(names)[1] @ response)[1].margin
+        used = [name for name in names if full.dropped.get(name, "separated") == "separated"]
+        if used and full.table["se"].reindex(used).notna().all():
+            response = (means.weights[:, None] * cleared(large.regressors(used))).T @ means.columns
+            margin = means.tested(values, indirect + large.coefficients(used)[1] @ response)[1].margin
         shares[term] = means.of(values), margin
     return shares
 
@@ -273,6 +296,8 @@ def _notes(partial: CountFit) -> list[str]:
 
 
 def _in_words(term: str, fit: CountFit) -> str:
+    if _TIED in term and term not in fit.labels:
+        return " with ".join(_in_words(each, fit) for each in term.split(_TIED))
     words = " × ".join(phrase(factor, fit.labels) for factor in re.split(r":(?! )", term))
     return f"{words} effects" if term in fit.observations.design.effects else words
 
