@@ -17,6 +17,7 @@ MISSING_NUMBERS = MISSING_SIGNS | MISSING_WORDS | {"none", "nm", "missing", "unk
 
 ANSWERS = {"yes": 1.0, "y": 1.0, "true": 1.0, "1": 1.0, "no": 0.0, "n": 0.0, "false": 0.0, "0": 0.0}
 
+NOT_ASCII = r"[^\x00-\x7f]"
 _CURRENCY = "[A-Z]{0,3}[$€£¥₹₩]"
 _UNIT = f"%|{_CURRENCY}"
 _SPACE = "[ \u00a0\u202f\u2009]"
@@ -44,7 +45,7 @@ def numbers(text: pd.Series, decimal: str) -> pd.Series:
     dressed = text[~plain & text.str.contains("[0-9０-９]")]
     if len(dressed):
         bare = dressed.str.replace(rf"{_SPACE}*({_UNIT}|％){_SPACE}*", "", n=1, regex=True)
-        if not bare.str.isascii().all():
+        if bare.str.contains(NOT_ASCII).any():
             bare = bare.str.translate(_PLAIN_SIGNS)
         bare = bare.str.replace(r"^\((.*)\)$", r"-\1", regex=True).str.replace(r"^(.+)-$", r"-\1", regex=True)
         mark = f"({group}|{_SPACE}|['’])"

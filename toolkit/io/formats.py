@@ -53,7 +53,7 @@ def read_delimited(path: Path, settings: ReadSettings) -> tuple[pd.DataFrame, st
     starts = records.offsets.to_numpy()[:-1]
     check_size(path.name, len(widths) - 1, widths.max(initial=0))
     cells = {
-        j: pd.array(records.values.take(pa.array(starts + j, mask=widths <= j)), dtype="str")
+        j: records.values.take(pa.array(starts + j, mask=widths <= j)).to_pandas().array
         for j in range(widths.max(initial=0))
     }
     grid = pd.DataFrame(cells, index=pd.RangeIndex(1, len(widths) + 1))
@@ -116,7 +116,7 @@ def read_labelled(path: Path, settings: ReadSettings) -> pd.DataFrame:
         codes = set(table[name].dropna())
         labelled = codes <= set(labels) and len({labels[code] for code in codes}) == len(codes)
         if labelled and not codes <= {0, 1} and not any(find_column(column, [name]) for column in settings.numbers):
-            table[name] = table[name].map(labels).astype("str")
+            table[name] = table[name].map(labels)
     return table.set_axis(pd.RangeIndex(1, len(table) + 1))
 
 

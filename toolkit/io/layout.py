@@ -62,7 +62,7 @@ def column_names(header: Iterable[Any], file: str) -> pd.Index:
 
 def _filled(column: pd.Series) -> pd.Series:
     if column.dtype == object:
-        return column.map(lambda cell: not isinstance(cell, str) or bool(cell.strip()))
+        return column.map(lambda cell: bool(cell.strip()) if isinstance(cell, str) else cell is not None)
     return column.notna() & (column != "") & ~column.str.isspace()
 
 

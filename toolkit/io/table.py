@@ -39,7 +39,7 @@ class Distinct:
             text = pd.Series([cells.as_text(value) for value in values], dtype="str")
             stored = pd.Series([value if isinstance(value, Real | Decimal) else None for value in values], dtype=float)
         text = text.str.strip()
-        accented = ~text.str.isascii()
+        accented = text.str.contains(cells.NOT_ASCII)
         if accented.any():
             text[accented] = text[accented].str.normalize("NFC").str.strip("\u200b\ufeff")
         return cls(column, codes, text, stored)
