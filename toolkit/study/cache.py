@@ -38,7 +38,7 @@ class Cache:
         return outcome
 
     def whole(self, name: str, key: str | None, compute: Callable[[], Returned]) -> Returned:
-        """What `compute` gives, or gave before under the same `key`, for a result that any part of the code may shape."""
+        """What `compute` gives, or gave before under `key`, for a result that any part of the code may shape."""
         if not self.folder or not key:
             return compute()
         entry, key = _whole_entry(self.folder, name, key)
