@@ -56,18 +56,18 @@ class Boards:
                 fit = self.sample.fit(model, unit)
                 yield (unit, model), fit, read_arrangement(fit, self.labels, roles)[0]
 
-    def repeat(self, draw: Callable[..., Any], *arguments: Any) -> np.ndarray:
-        """`draw` takes a random stream first. Each row of a table has streams of its own."""
-        name = [draw.__name__, *(str(each) for each in arguments if isinstance(each, str | int | tuple))]
+    def repeat(self, draw: Callable[..., Any], *arguments: Any, streams: tuple[str | int, ...] = ()) -> np.ndarray:
+        """`draw` takes a random stream first. Unless they are named, each row of a table has streams of its own."""
+        name = streams or [draw.__name__, *(str(each) for each in arguments if isinstance(each, str | int | tuple))]
         tasks = [(stream(self.seed, *name, i), *arguments) for i in range(self.draws)]
         return np.array(run_tasks(draw, tasks, draw.__name__))
 
 
-def carve(seats: Arrangement, sizes: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
+def carve(clusters: np.ndarray, firms: np.ndarray, sizes: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
     """The clusters, with a new one of random firms for each size."""
-    carved = np.full(seats.firms.max() + 1, -1)
+    carved = np.full(firms.max() + 1, -1)
     carved[rng.permutation(len(carved))[: sum(sizes)]] = np.repeat(np.arange(len(sizes)), sizes)
-    return np.where(carved[seats.firms] < 0, seats.clusters, CLUSTERS + carved[seats.firms])
+    return np.where(carved[firms] < 0, clusters, CLUSTERS + carved[firms])
 
 
 def share(p: np.ndarray) -> float:
@@ -79,9 +79,9 @@ def with_t_test(p: np.ndarray) -> str:
     return f"{share(p[:, 0]):.1f} ({share(p[:, 1]):.1f})" if (p >= 0).any() else "not testable"
 
 
-def size_draw(rng: np.random.Generator, seats: Arrangement, kind: PlaceboKind, _: Any) -> np.ndarray:
+def size_draw(rng: np.random.Generator, seats: Arrangement, kind: PlaceboKind) -> np.ndarray:
     donors = seats.donors(kind, rng)
-    clusters = carve(seats, CARVED, rng)[donors]
+    clusters = carve(seats.clusters[donors], seats.firms[donors] if kind == "A" else seats.firms, CARVED, rng)
     return Refits.tested(*seats.fitted(donors), clusters, CLUSTERS + len(CARVED))
 
 
@@ -89,7 +89,7 @@ def size(boards: Boards) -> dict[Any, Any]:
     rows = {}
     for key, _, seats in boards.tables():
         for kind in KINDS:
-            p = boards.repeat(size_draw, seats, kind, key)
+            p = boards.repeat(size_draw, seats, kind, streams=("size", kind))
             small = {f"{count} firms": with_t_test(p[..., CLUSTERS + j]) for j, count in enumerate(CARVED)}
             rows[*key, kind] = {"k-means clusters": with_t_test(p[..., :CLUSTERS]), **small}
     return rows
@@ -98,7 +98,7 @@ def size(boards: Boards) -> dict[Any, Any]:
 def power_draw(rng: np.random.Generator, seats: Arrangement, cluster: int, firms: int) -> np.ndarray:
     """Plant a gap in shuffled data: in one of the clusters, or in a new one of so many random `firms`."""
     donors = seats.donors("B", rng)
-    clusters = carve(seats, (firms,), rng)[donors]
+    clusters = carve(seats.clusters[donors], seats.firms, (firms,), rng) if firms else seats.clusters[donors]
     counts = seats.solution.counts + ((clusters == cluster) & (rng.random(len(donors)) < PLANTED_SEATS))
     return Refits.tested(*seats.fitted(donors, counts), clusters, CLUSTERS + 1)[:, cluster]
 
@@ -109,7 +109,10 @@ def power(boards: Boards) -> dict[Any, Any]:
     targets |= {f"{count} random firms": (CLUSTERS, count) for count in PLANTED_IN}
     tables = [(model, seats) for (_, model), _, seats in boards.tables(("seat",))]
     return {
-        name: {model: with_t_test(boards.repeat(power_draw, seats, *target)) for model, seats in tables}
+        name: {
+            model: with_t_test(boards.repeat(power_draw, seats, *target, streams=("power", *target)))
+            for model, seats in tables
+        }
         for name, target in targets.items()
     }
 
