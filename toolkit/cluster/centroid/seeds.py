@@ -31,12 +31,12 @@ def choose_centres(
         by_distance = greedy and c > 0
         for trial in range(trials):
             row = _drawn_row(table, distances, by_distance, draws[c * trials + trial])
-            trial_cost = _add_centre(table, gaussian, linear, category_weight, row, distances, 1)
+            trial_cost = _add_centre(table, gaussian, linear, category_weight, row, distances, np.intp(1))
             if trial == 0 or trial_cost < cost:
                 cost, centres[c] = trial_cost, row
             if not by_distance and distances[0, row] > 0:
                 break
-        _add_centre(table, gaussian, linear, category_weight, centres[c], distances, 0)
+        _add_centre(table, gaussian, linear, category_weight, centres[c], distances, np.intp(0))
     return cost
 
 

@@ -159,21 +159,23 @@ def is_degenerate(form: ComponentForm, state: State) -> bool:
     meets one, so letting them win ties k to the seed.
     """
     k, d = state.means.shape
-    typical = np.zeros((2, d))
     for c in range(k):
         for i in range(d):
             if state.conditional[c, i] < form.spike_variances[i]:
                 return True
-            typical[0, i] += state.sizes[c] * state.conditional[c, i]
-            typical[1, i] += state.sizes[c] * state.covariances[c, i, i]
     for c in range(k):
+        if not (state.moments[c, -1] < _SLIVER_ROWS * (d + 1) and state.sizes[c] < _SLIVER_SHARE):
+            continue
         shortest, longest = np.inf, 0.0
         for i in range(d):
-            shortest = min(shortest, state.conditional[c, i] / typical[0, i])
-            longest = max(longest, state.covariances[c, i, i] / typical[1, i])
-        small = state.moments[c, -1] < _SLIVER_ROWS * (d + 1) and state.sizes[c] < _SLIVER_SHARE
-        if small and longest > _SLIVER_THINNESS**2 * shortest:
+            typical_conditional = typical_variance = 0.0
+            for other in range(k):
+                typical_conditional += state.sizes[other] * state.conditional[other, i]
+                typical_variance += state.sizes[other] * state.covariances[other, i, i]
+            shortest = min(shortest, state.conditional[c, i] / typical_conditional)
+            longest = max(longest, state.covariances[c, i, i] / typical_variance)
+        if longest > _SLIVER_THINNESS**2 * shortest:
             return True
-        if small and d > 0 and state.moments[c, -1] < _SPECK_ROWS * (d + 1) and longest * _SLIVER_THINNESS**2 < 1:
+        if d > 0 and state.moments[c, -1] < _SPECK_ROWS * (d + 1) and longest * _SLIVER_THINNESS**2 < 1:
             return True
     return False
