@@ -42,6 +42,10 @@ def test_interactions_are_named_and_titled_by_their_parts(data):
     assert (fit.title("x:kind: q"), fit.title("sector:firm")) == ("Age × Kind: q", "Sector × Firm")
 
 
+def test_a_condition_is_a_dummy(data):
+    assert_allclose(*(tk.count_model(f"y ~ {term}", data.assign(d=data["x"] > -1)).table for term in ("x > -1", "d")))
+
+
 def test_an_offset_has_a_coefficient_of_one(data):
     fit = tk.count_model("y ~ offset(log(size))", data)
     assert fit.table.at["Intercept", "rate_ratio"] == pytest.approx(data["y"].sum() / data["size"].sum())

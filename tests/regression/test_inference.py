@@ -147,6 +147,26 @@ def test_a_variable_that_the_effects_absorb_has_no_marginal_effect(table):
     assert effects.isna().to_dict() == {"x": False, "size": True}
 
 
+def test_a_square_root_has_no_derivative_at_zero(table):
+    effects = tk.count_model("y ~ x + a + sqrt(a)", table.assign(a=table["firm"] % 5)).marginal_effects().table
+    assert effects["effect"].isna().to_dict() == {"x": False, "a": True}
+
+
+def test_a_rare_trait_of_random_directors_raises_no_extra_alarms(seats):
+    from scipy.stats import binomtest
+
+    rng, person = np.random.default_rng(0), pd.factorize(seats["director_id"])[0]
+    data, rows = seats[["directorships", "director_id", "firm_id"]], []
+    for _ in range(60):
+        traits = {f"t{j}": (rng.random(person.max() + 1) < 0.03)[person] for j in range(5)}
+        fit = tk.count_model(("directorships", list(traits)), data.assign(**traits), cluster=["director_id", "firm_id"])
+        rows.append(fit.table.iloc[1:])
+    found = pd.concat(rows)
+    assert fit.test("t0").p == pytest.approx(fit.table.at["t0", "p"])
+    assert (found["z"].abs() > 1.96).mean() > 0.1
+    assert binomtest((found["p"] < 0.05).sum(), len(found), 0.05, "greater").pvalue > 0.01
+
+
 def test_a_stored_fit_answers_as_the_fresh_one_does(table):
     fit, file = tk.count_model("y ~ x * sector + square(x) | firm + w", table, cluster=BOTH), io.BytesIO()
     storage.dump(fit, file)

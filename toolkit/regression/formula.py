@@ -114,11 +114,12 @@ def _piece(text: str, function: str | None, inside: str) -> Piece:
     if function in ("category", "c", "factor") and len(arguments := split_outside(inside, ",")) == 2:
         base = _BASE.fullmatch(arguments[1])[1]  # type: ignore[index]
         return Piece(f"category({arguments[0]})", _literal(base))
+    if len(split_outside(text, "<>=")) > 1:  # a condition
+        return Piece(text)
     if text in ("0", "-1") or re.search(r"\s-\s*1$", text):
         raise InputError(f"{text!r} is not a term: a model always has an intercept, unless it absorbs an effect.")
     # R reads these signs as operations on terms, and a reader as arithmetic. Neither may be guessed.
-    is_condition = len(split_outside(text, "<>=")) > 1
-    if not is_condition and (len(split_outside(text.replace("**", "^"), "-/^")) > 1):
+    if len(split_outside(text.replace("**", "^"), "-/^")) > 1:
         raise InputError(
             f"{text!r} is neither a column nor a term. For arithmetic write I({text}); "
             "for an interaction write a:b or a * b."

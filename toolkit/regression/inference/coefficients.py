@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import stdtr, stdtrit
 
 from toolkit.core.errors import listed
-from toolkit.regression.covariance import effective_number, valid_covariance
+from toolkit.regression.covariance import Grouping, effective_number, valid_covariance
 from toolkit.regression.design import INTERCEPT, Design, constant_within
 from toolkit.regression.estimation.point import MOST_ALPHA, Point, Response
 from toolkit.regression.observations import Observations
@@ -31,6 +31,7 @@ class Errors:
     sandwich: np.ndarray  # (c, c): model-based, one-way or two-way. The last can be negative.
     one_way: list[np.ndarray]  # (c, c) for each grouping
     groups: np.ndarray  # (c,) the effective number of groups behind each estimate
+    shortfall: np.ndarray | float = 0.0  # (c,) the variance that p-values and intervals add: see `_shortfall`
 
     @property
     def covariance(self) -> np.ndarray:
@@ -48,7 +49,7 @@ class Errors:
         """coef, se, z, p, low and high."""
         with np.errstate(all="ignore"):
             se, df = np.sqrt(np.diag(self.covariance)), self.df
-            widened = se * np.sqrt(1 + 1 / df)  # G / (G - 1), for the groups that count
+            widened = np.sqrt((se**2 + self.shortfall) * (1 + 1 / df))  # G / (G - 1), for the groups that count
             margin, p = stdtrit(df, 0.975) * widened, 2 * stdtr(df, -np.abs(estimates) / widened)
             columns = {"coef": estimates, "se": se, "z": estimates / se, "p": p}
         return pd.DataFrame(columns | {"low": estimates - margin, "high": estimates + margin}, names)
@@ -56,9 +57,11 @@ class Errors:
     def notes(self, names: pd.Index) -> list[str]:
         lone, few = np.isnan(self.df), np.isfinite(self.df)
         negative = (np.diag(self.sandwich) <= 0) & ~lone & (len(self.one_way) == 2)
+        calm = (self.shortfall > 0.1 * np.diag(self.covariance)) & ~lone
         notes = [
             (lone, "No standard error for {}: the estimate rests on one or two groups."),
             (few, "Student's t gives p for {}, since few independent units bear on it."),
+            (calm, "For {}, p and the interval are widened, since a few high counts decide the error."),
             (negative, "The two-way variance of {} is not positive, so the larger one-way error stands in for it."),
         ]
         return [note.format(listed(names[flags])) for flags, note in notes if flags.any()]
@@ -71,12 +74,37 @@ def errors_of(response: Response, point: Point, observations: Observations, info
     dependence = observations.dependence(counted=None if informative.all() else informative)
     influence = (response.rows, point.scores) if point.dispersed is None else (point.influence(response), None)
     sandwich, one_way = dependence.sandwiches(*influence)
-    squares, precision = np.square(response.rows, out=response.rows), point.weights * point.rows.slope
-    ways = (way for way in (dependence.firms, dependence.people) if way)
+    precision, ways = point.weights * point.rows.slope, [way for way in (dependence.firms, dependence.people) if way]
     with np.errstate(invalid="ignore"):
-        groups = [effective_number(way.sums(squares, precision)) for way in ways]
+        shortfalls = [
+            _shortfall(way, np.diag(own), response.rows, precision, point.scores)
+            for way, own in zip(ways, one_way, strict=True)
+        ]
+        squares = np.square(response.rows, out=response.rows)
+        groups = np.nan_to_num(np.min([effective_number(way.sums(squares, precision)) for way in ways], axis=0))
     factor = _small_sample_factor(point, observations, informative)
-    return Errors(sandwich * factor, [each * factor for each in one_way], np.nan_to_num(np.min(groups, axis=0)))
+    return Errors(sandwich * factor, [each * factor for each in one_way], groups, np.max(shortfalls, axis=0))
+
+
+def _shortfall(
+    way: Grouping, variances: np.ndarray, response: np.ndarray, precision: np.ndarray, scores: np.ndarray
+) -> np.ndarray:
+    """(c,): how far each one-way variance should be raised towards what the spread of all groups implies.
+
+    Counts are skewed, so a rare trait that no busy director happens to have shows a low estimate and a low variance
+    together. A variance from G groups of kurtosis k has 2 G / (k - 1) degrees of freedom. With none it is raised
+    halfway, and with ample it stands.
+    """
+    sizes, totals = way.sums(precision), way.sums(scores)
+    inverse = np.divide(1, sizes, out=np.zeros(len(sizes)), where=sizes > 0)
+    squares = (totals**2 * inverse)[sizes > 0]
+    kurtosis = max(np.mean(squares**2) / np.mean(squares) ** 2, 3)
+    expected = way.sums(response, precision)
+    expected *= expected
+    expected *= inverse[:, None]
+    pooled = expected.sum(axis=0) * (totals @ totals) / sizes.sum()
+    doubt = 1 - 2 * effective_number(expected) / (kurtosis - 1) / _AMPLE_GROUPS
+    return np.nan_to_num(np.maximum(doubt, 0) * np.maximum(pooled - variances, 0) / 2)
 
 
 def _small_sample_factor(point: Point, observations: Observations, informative: np.ndarray) -> float:

@@ -131,7 +131,7 @@ def marginal_effects(
     for name, high, low, step in _contrasts(design):
         names.append(name)
         holding = [j for j, regressor in enumerate(design.regressors) if not set(regressor.variables).isdisjoint(high)]
-        if any(design.names[j] in missing for j in holding):
+        if not holding or any(design.names[j] in missing for j in holding):
             continue
         effect, load, own = 0.0, np.zeros(design.rows), np.zeros(width + 1)
         for values, weights in ((high, shares / step), (low, -shares / step)):
@@ -160,7 +160,7 @@ def marginal_effects(
 
 
 def _contrasts(design: Design) -> Iterator[tuple[str, Values, Values, Any]]:
-    """For each effect: its name, two sets of values for some variables, and the distance between them."""
+    """For each effect: its name, two sets of values for some variables (none, if it does not exist), and their distance."""
     keys = dict.fromkeys(key for regressor in design.regressors for key in regressor.variables)
     sources = pd.DataFrame({name: values.astype(float) for name, values in design.sources.items()})
     following = {}
@@ -171,8 +171,8 @@ def _contrasts(design: Design) -> Iterator[tuple[str, Values, Values, Any]]:
                 yield f"{variable.name}: {category}", {key: at * everywhere}, {key: 0 * everywhere}, 1
         elif variable.is_dummy:
             yield variable.name, {key: everywhere}, {key: 0 * everywhere}, 1
-        elif variable.columns and set(variable.columns) <= set(sources):
-            following[key] = parse_term(variable.text, sources.columns)
+        elif set(variable.columns) <= set(sources) and (term := parse_term(variable.text, sources.columns)).row_wise:
+            following[key] = term
         else:
             values = variable.values.astype(float)
             step = _STEP * (values.std() or 1)
@@ -180,9 +180,11 @@ def _contrasts(design: Design) -> Iterator[tuple[str, Values, Values, Any]]:
     for name, column in sources.items():
         # A step in proportion to each value stays within the domain of a logarithm.
         step = _STEP * (np.minimum(column, column.std() or 1) if column.min() > 0 else column.std() or 1)
-        low = column - step if column.min() != 0 else np.maximum(column - step, 0)
-        moved = [sources.assign(**{name: values}) for values in (column + step, low)]
+        moved = [sources.assign(**{name: values}) for values in (column + step, column - step)]
         terms = {key: term for key, term in following.items() if name in term.columns}
-        high, lower = ({key: term.values(each).to_numpy() for key, term in terms.items()} for each in moved)
+        try:
+            high, low = ({key: term.values(each).to_numpy() for key, term in terms.items()} for each in moved)
+        except InputError:  # no derivative, as for a square root at 0
+            high = low = {}
         if terms:
-            yield str(name), high, lower, (column + step - low).to_numpy()
+            yield str(name), high, low, 2 * np.asarray(step)

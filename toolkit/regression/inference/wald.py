@@ -72,6 +72,7 @@ def wald_test(estimates: np.ndarray, errors: Errors, names: pd.Index) -> WaldTes
     count, z = spanned.shape[1], z @ spanned
     candidates = [spanned.T @ (each / np.outer(scale, scale)) @ spanned for each in (errors.sandwich, *errors.one_way)]
     positive = [_positive_axes(each).shape[1] == count for each in candidates]
+    candidates = [each + (spanned.T * errors.shortfall / scale**2) @ spanned for each in candidates]
     df = float(errors.df.min())
     if df < count or not (positive[0] or all(positive[1:])):
         notes.append(f"There are too few independent groups to test {len(names)} restrictions at once.")
