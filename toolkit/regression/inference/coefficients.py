@@ -22,6 +22,8 @@ REASONS = {
 }
 # Effective groups behind an estimate: below the first its clustered error is void, and from the second z is normal.
 _LEAST_GROUPS, _AMPLE_GROUPS = 2.5, 30
+# Raised the whole way, tests of firm terms rejected 3% of the time; raised halfway, those of a rare trait up to 7.4%.
+_POOLED_SHARE = 2 / 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,8 +94,8 @@ def _shortfall(
     """(c,): how far each one-way variance should be raised towards what the spread of all groups implies.
 
     Counts are skewed, so a rare trait that no busy director happens to have shows a low estimate and a low variance
-    together. A variance from G groups of kurtosis k has 2 G / (k - 1) degrees of freedom. With none it is raised
-    halfway, and with ample it stands.
+    together. A variance from G groups of kurtosis k has 2 G / (k - 1) degrees of freedom. The fewer, the further it is
+    raised; with ample, it stands.
     """
     sizes, totals = way.sums(precision), way.sums(scores)
     inverse = np.divide(1, sizes, out=np.zeros(len(sizes)), where=sizes > 0)
@@ -104,7 +106,7 @@ def _shortfall(
     expected *= inverse[:, None]
     pooled = expected.sum(axis=0) * (totals @ totals) / sizes.sum()
     doubt = 1 - 2 * effective_number(expected) / (kurtosis - 1) / _AMPLE_GROUPS
-    return np.nan_to_num(np.maximum(doubt, 0) * np.maximum(pooled - variances, 0) / 2)
+    return np.nan_to_num(_POOLED_SHARE * np.maximum(doubt, 0) * np.maximum(pooled - variances, 0))
 
 
 def _small_sample_factor(point: Point, observations: Observations, informative: np.ndarray) -> float:

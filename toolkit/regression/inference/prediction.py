@@ -160,7 +160,7 @@ def marginal_effects(
 
 
 def _contrasts(design: Design) -> Iterator[tuple[str, Values, Values, Any]]:
-    """For each effect: its name, two sets of values for some variables (none, if it does not exist), and their distance."""
+    """For each effect: its name, two sets of values for some variables (empty if it has none), and their distance."""
     keys = dict.fromkeys(key for regressor in design.regressors for key in regressor.variables)
     sources = pd.DataFrame({name: values.astype(float) for name, values in design.sources.items()})
     following = {}
