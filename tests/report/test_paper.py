@@ -16,6 +16,7 @@ from PIL import Image
 import toolkit as tk
 from toolkit.plot.style import axes
 from toolkit.report.paper import PaperTable, save_figure, write_csv, write_paper
+from toolkit.report.paper.layout import page_parts
 
 NAMES = ["=1+1", "{=A1}", "<b>&amp;", r"[x] 5% $ #_~^\input{x}", "Société Łódź Nguyễn", "台積電", "≥ χ² ± −", "a\x00b"]
 METHODS = "Tests at 5% & more.\n\n=Second paragraph."
@@ -146,3 +147,18 @@ def test_names_that_cannot_be_files_are_refused(tmp_path):
         PaperTable("../up", "Title", pd.DataFrame())
     with pytest.raises(tk.InputError, match="More than one table"):
         write_paper(tables()[:1] * 2, "", tmp_path)
+
+
+def test_a_table_too_wide_for_a_page_is_cut_between_its_groups():
+    columns = pd.MultiIndex.from_product([["all", "outside", "independent"], range(5)])
+    parts = page_parts(PaperTable("wide", "Wide", pd.DataFrame(-1e8 / 3, ["term"], columns)).grid())
+    assert [[path[0] for path in part.headings[1:]] for part in parts] == [
+        ["All"] * 5 + ["Outside"] * 5,
+        ["Independent"] * 5,
+    ]
+
+
+def test_a_workbook_that_cannot_be_written_is_an_os_error(tmp_path):
+    (tmp_path / "paper" / "tables.xlsx").mkdir(parents=True)
+    with pytest.raises(OSError):
+        write_paper(tables()[:1], METHODS, tmp_path)

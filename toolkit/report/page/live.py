@@ -55,7 +55,9 @@ def html_output(html: Markup, css_class: str = "") -> Bundle:
 
 def styles_output(css_class: str = "") -> Bundle:
     """The script adds the same HTML. An export prefers it, and leaves it out in silence if it sanitises."""
-    rules = re.sub(r"\bth\b", "[role$=header]", str(stylesheet("blocks") + stylesheet("marks"))) + str(stylesheet("live"))
+    rules = re.sub(r"\bth\b", "[role$=header]", str(stylesheet("blocks") + stylesheet("marks"))) + str(
+        stylesheet("live")
+    )
     html = f'<style class="boardlens-styles {css_class}">{rules}</style>'
     script = f"{_PLACE}.insertAdjacentHTML('beforeend', {json.dumps(html)})"
     return {"text/html": html, "application/javascript": script, "text/plain": ""}

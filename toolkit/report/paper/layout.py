@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from itertools import groupby
 from math import ceil
 
 import pandas as pd
@@ -87,10 +88,14 @@ def page_parts(grid: Grid) -> list[Grid]:
     room, needed = max(_LANDSCAPE - sum(widths[:labels]), WRAP_AT), sum(widths[labels:])
     share = needed / max(1, ceil(needed / room))
     runs: list[list[int]] = [[]]
-    for j in range(labels, len(widths)):
-        if runs[-1] and sum(widths[runs[-1][0] : j]) >= share:
-            runs.append([])
-        runs[-1].append(j)
+    # Columns under one top heading stay together, if they fit a page.
+    for _, under in groupby(range(labels, len(widths)), lambda j: grid.headings[j][0]):
+        group = list(under)
+        for columns in [group] if sum(widths[j] for j in group) <= room else [[j] for j in group]:
+            filled = sum(widths[j] for j in runs[-1])
+            if filled and (filled >= share or filled + sum(widths[j] for j in columns) > room):
+                runs.append([])
+            runs[-1] += columns
     return [grid.columns([*range(labels), *run]) for run in runs]
 
 

@@ -1,5 +1,6 @@
 """Regressions side by side, as journals print them."""
 
+import re
 from collections.abc import Mapping, Sequence
 from numbers import Real
 from pathlib import Path
@@ -67,9 +68,7 @@ def regression_table(
     check_choice("statistic beneath", beneath, ("se", "z"))
     named, levels = _named(fits), _levels(stars)
     models = list(named.values())
-    terms = list(
-        dict.fromkeys(term for fit in sorted(models, key=lambda fit: -len(fit.table)) for term in fit.table.index)
-    )
+    terms = list(dict.fromkeys(term for fit in models for term in fit.table.index))
     titles = [next(fit for fit in models if term in fit.table.index).title(term) for term in terms]
     rows: list[tuple[_Cell, ...]] = []
     labels = []
@@ -139,7 +138,8 @@ def _closing_rows(fits: list[CountFit]) -> dict[str, list[_Cell]]:
             rows[label] = [_Cell(capitalised(described(fit))) for fit in fits]
     effects = [{frozenset(effect.split(":")): fit.title(effect) for effect in fit.specification.absorb} for fit in fits]
     for effect, label in {effect: label for own in effects for effect, label in own.items()}.items():
-        rows[f"{label} effects"] = [_Cell("Yes", True) if effect in own else _Cell("No", False) for own in effects]
+        words = re.sub(r"(?<=\w) (ID|code)\b", "", label)  # the effects are of firms, not of their identifiers
+        rows[f"{words} effects"] = [_Cell("Yes", True) if effect in own else _Cell("No", False) for own in effects]
     counts = [fit.counts for fit in fits]
     for noun in dict.fromkeys(noun for own in counts for noun in own):
         rows[capitalised(noun)] = [_Cell(number(own[noun]), own[noun]) if noun in own else _Cell("") for own in counts]
@@ -154,6 +154,8 @@ def _note(fits: list[CountFit], levels: list[float], beneath: str) -> str:
     sentences = [f"{model} of {outcomes.pop()}." if len(outcomes) == 1 else f"{model}s."]
     brackets = "Standard errors" if beneath == "se" else "z-statistics"
     sentences.append(f"{brackets} are in brackets{f'; errors are {errors.pop()}' if len(errors) == 1 else ''}.")
+    if any((fit.table["coef"].notna() & fit.table["se"].isna()).any() for fit in fits):
+        sentences.append("A term that rests on too few independent units has no error.")
     if levels:
         key = [f"{'*' * count} p < {level:g}" for count, level in enumerate(levels, start=1)]
         sentences.append(f"{', '.join(reversed(key))}.")

@@ -60,7 +60,7 @@ def _data(study: Study) -> Iterable[str]:
 def _clustering(study: Study) -> Iterable[str]:
     main, settings = study.main, study.settings
     found, plan = main.ensemble, main.ensemble.plan
-    features = listed((phrase(name, settings.labels) for name in main.features.columns), 200)
+    features = _listed([phrase(name, settings.labels) for name in main.features.columns])
     swept = [fit for name, fit in found.sweeps.items() if ALGORITHMS[name].takes_k]
     over = f", for k from {min(plan.k)} to {max(int(fit.scores.index.max()) for fit in swept)}" if swept else ""
     yield (
@@ -87,7 +87,7 @@ def _models(study: Study) -> Iterable[str]:
     earlier: list[str] = []
     for position, model in enumerate(MODELS):
         held = list(_terms(study, model))
-        added = listed((words for words in held if words not in earlier), 200)
+        added = _listed([words for words in held if words not in earlier])
         verb, none = ("adds", "nothing") if position else ("holds", "only an intercept")
         yield f"The {model} model {verb} {added or none}."
         earlier = held
@@ -133,3 +133,9 @@ def _terms(study: Study, model: ModelName) -> Iterable[str]:
         yield f"{words} as an offset" if pieces[0].offset else words
     for effect in study.main.specification(model, "seat").absorb:
         yield f"{' × '.join(phrase(piece.text, labels) for piece in expand_effect(effect, columns))} effects"
+
+
+def _listed(names: list[str]) -> str:
+    if len(names) > 1 and any("," in name for name in names):
+        return f"{'; '.join(names[:-1])}; and {names[-1]}"
+    return listed(names, len(names))
