@@ -164,3 +164,30 @@ def test_the_table_of_firms_reads_back_from_each_format(tmp_path):
     assert labels["log_size"] == "log(size)"
     assert stata.iloc[0].tolist() == ["007", 1.5, 2, 1, 1, "bank"]
     assert stata.iloc[1].isna().tolist() == [False, True, False, False, True, False]
+
+
+def test_a_panel_gets_its_years_and_a_missing_font_is_named_on_every_run(open_page, tmp_path):
+    tk.write_example_panel(tmp_path / "market", types=3, firms=60, years=3)
+    settings = tk.open_study(tmp_path / "market" / "study.toml").settings
+    unheld = "\U0010fffd"
+    changed = settings.changed(
+        samples={"all": {}},
+        clustering={"max_k": 4, "restarts": 3},
+        consensus={"inputs": ["kmeans:silhouette", "ward:silhouette"], "max_k": 4},
+        report={"measures": []},
+        checks={"shuffles": 0, "placebo_draws": 0, "resamples": 0, "robustness": False},
+        labels=dict.fromkeys(settings.columns, f"Size {unheld}"),
+        data={name: str(tmp_path / "market" / getattr(settings.data, name)) for name in ("seats", "firms")},
+    )
+    study = tk.open_study(changed, cache=tmp_path / "cache")
+    with tk.workers(1), pytest.warns(UserWarning, match=f"No installed font holds {unheld}"):
+        report = tk.write_study(study, tmp_path / "out")
+    assert not list((tmp_path / "cache").glob("files-*"))
+    page = open_page(report)
+    page.evaluate(_UNFOLD)
+    moves = pd.read_csv(report.parent / "tables" / "transitions.csv")
+    stayed = moves.loc[moves["from"] == moves["to"], "firms"].sum() / moves["firms"].sum()
+    years = page.evaluate(_SECTION, "over-the-years")
+    assert f"stayed in its cluster in {stayed:.0%}" in years
+    assert all(years.count(str(year)) == 2 for year in study.dataset.periods.unique())
+    assert page.locator(".linked, #under-another-measure").count() == 0

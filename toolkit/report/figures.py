@@ -88,7 +88,7 @@ def _ward_figures(sample: Sample) -> Iterator[Drawn]:
 
 def _sweep(sample: Sample, algorithm: str, banded: bool) -> Any:
     """The curves by which one algorithm's k is chosen, side by side."""
-    from toolkit.plot.style import new_figure, styled
+    from toolkit.plot.style import new_figure, styled, wrapped
 
     fit = sample.ensemble.sweeps[algorithm]
     indices = [index_of(name) for name in sample.ensemble.chosen if algorithm_of(name) == algorithm]
@@ -103,7 +103,8 @@ def _sweep(sample: Sample, algorithm: str, banded: bool) -> Any:
         for position, index in enumerate(indices, start=1):
             band = sample.noise.band_for(algorithm, CRITERIA[index].score) if banded else None
             ax = fit.plot(index, ax=figure.add_subplot(down, across, position), noise=band)
-            ax.set_title(f"{capitalised(input_name(f'{algorithm}:{index}'))}: {fit.best(index)}", size=9)
+            title = capitalised(input_name(f"{algorithm}:{index}"))
+            ax.set_title(wrapped(f"{title}: {fit.best(index)}", 50 // across), size=9)
         return figure
 
     return draw()
