@@ -119,6 +119,8 @@ def short_number(value: float) -> str:
     for size, suffix in ((1e12, "tn"), (1e9, "bn"), (1e6, "m")):
         if abs(value) >= size:
             return number(value / size) + suffix
+    if abs(value) >= 1e5:
+        return number(value / 1e3) + "k"
     text = number(value, 0 if float(value).is_integer() else None)
     return text.replace(",", "") if abs(value) < 1e4 else text  # it may be a year
 

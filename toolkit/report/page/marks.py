@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
+from toolkit.core.display import text_width
 from toolkit.core.grid import Grid
 from toolkit.plot.palette import cluster_colour
 
 # The three outcomes of a test; a gap that only offsets another; and, with no test, a bar from zero.
 Mark = Literal["found", "open", "untested", "offset", "bar"]
 
-_MOST_NAMED = 6  # clusters whose names fit over their columns
+_MOST_NAMED, _LONGEST = 6, 60  # clusters, and characters of each, whose names fit over their columns
 
 
 def named(titles: Mapping[int, str], cluster: int) -> Markup:
@@ -62,7 +63,8 @@ def across_clusters(
     `labels` stand in for the index, which cannot hold Markup.
     """
     headings = [named(names, cluster) for cluster in cells.columns]
-    kind = "marks across" if len(headings) <= _MOST_NAMED else "marks across many"
+    fit = len(headings) <= _MOST_NAMED and all(text_width(names[cluster]) <= _LONGEST for cluster in cells.columns)
+    kind = "marks across" if fit else "marks across many"
     table = _table(cells, list(map(str, cells.index)) if labels is None else labels, [over, *headings], kind)
     entries = Markup().join(map(Markup("<li>{}</li>").format, headings))
     return table + Markup('<ul class="key">{}</ul>').format(entries) if key else table

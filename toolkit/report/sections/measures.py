@@ -47,11 +47,11 @@ def view_panel(sample: Sample, view: MeasureView) -> list[Any]:
     things = f"{nouns.firm if sample.dataset.roles.firm else nouns.row}s"
     caption = f"Where the {things} of each main cluster go. Clusters take the numbers of their closest matches."
     moves = moves_table(view.moves, names_of(sample), names_of(other), "Main cluster", caption)
-    detail = [profile_table(other), None if other is sample else moves]
+    moved = None if other is sample else moves
     if sample.dataset.roles.outcome is None:
-        return [view.effort, *detail]
+        return [view.effort, moved, folded("Its profiles", profile_table(other))]
     return [
         f"{verdict(other)} {view.effort}",
         gap_table(other, headline.unit),
-        folded(f"Its profiles, and how {things} move", detail),
+        folded(f"Its profiles, and how {things} move" if moved else "Its profiles", profile_table(other), moved),
     ]
