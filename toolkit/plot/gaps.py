@@ -44,7 +44,7 @@ def period_plot(table: pd.DataFrame, outcome: str, ax: Axes | None = None) -> Ax
     titles = [wrapped(cluster_label(name), 56) for name, _ in strips]
     edges = np.cumsum([0, *(line_count(title) + 4.6 for title in titles)])  # in lines
     ax = axes(ax, f"Actual minus predicted {outcome} in each cluster, period by period", 0.9 + 0.16 * edges[-1])
-    ticks = {}
+    ticks: dict[float, str] = {}
     for position, ((_, rows), title) in enumerate(zip(strips, titles, strict=True)):
         reach, zero = max(rows[["gap", "low", "high"]].abs().max(axis=None), 0.01), edges[position + 1] - 2.3
         gap, low, high = (zero - 2 * rows[column].to_numpy() / reach for column in ("gap", "low", "high"))

@@ -10,7 +10,7 @@ MODEL = "directorships ~ age + size | year"
 def test_each_cell_is_tested_as_a_cluster_of_its_own(panel):
     fit = tk.count_model(MODEL, panel, cluster=BOTH, firm="firm_id")
     result = tk.gaps_by_period(fit, panel["type"], panel["year"])
-    assert result.table.index.names == ["year", "cluster"] and "none is clear" in repr(result)
+    assert result.table.index.names == ["year", "cluster"] and "no gap is clear" in repr(result)
     cells = tk.compare(fit, 10 * panel["year"] + panel["type"]).table
     assert_allclose(result.table.astype(float), cells.astype(float), atol=1e-9)
 

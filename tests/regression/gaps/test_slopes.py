@@ -31,6 +31,19 @@ def test_a_planted_difference_is_found_and_named(seats, kinds):
     assert "“Partner” in cluster 2 (large)" in repr(result)
 
 
+def test_a_trait_does_not_take_the_blame_for_one_that_goes_with_it(seats, kinds):
+    twin = seats["partner"] + np.random.default_rng(0).normal(0, 0.1, len(seats))
+    planted = seats.assign(twin=twin, directorships=seats["directorships"] + 4 * seats["partner"] * (kinds == 2))
+    result = tk.slopes_by_cluster(tk.count_model("directorships ~ partner + twin", planted, cluster=BOTH), kinds)
+    assert result.by_term["p"].lt(0.05).tolist() == [True, False]
+
+
+def test_units_do_not_matter(seats, kinds):
+    fits = (tk.count_model(MODEL, seats.assign(age=seats["age"] * unit), cluster=BOTH) for unit in (1e-9, 1e12))
+    small, large = (tk.slopes_by_cluster(fit, kinds) for fit in fits)
+    assert_allclose(small.table["p"], large.table["p"], rtol=1e-6, equal_nan=False)
+
+
 def test_a_trait_that_a_cluster_lacks_is_not_testable_there(seats, kinds):
     fit = tk.count_model(MODEL, seats.assign(partner=seats["partner"] * (kinds != 1)), cluster=BOTH)
     table = tk.slopes_by_cluster(fit, kinds, "partner").table

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from toolkit.boards.dataset import DIRECTOR
 from toolkit.core.display import capitalised, counted, p_clause, phrase
 from toolkit.core.errors import listed
 from toolkit.core.findings import Claim, Finding
@@ -61,7 +62,7 @@ class Words:
         cls, fit: CountFit, firm: str | None, names: Mapping[Any, str] | None = None, predictors: str | None = None
     ) -> "Words":
         observations = fit.observations
-        person = observations.roles.person
+        person = observations.roles.person or (DIRECTOR if DIRECTOR in observations.groups else None)
         return cls(
             phrase(fit.outcome, fit.labels),
             observations.plural(None),
@@ -109,8 +110,10 @@ def verdict(finding: Finding) -> str:
 
 def why_untestable(tests: Tests, column: int, firms: str, effect: str | None = None) -> str:
     """`effect` names an absorbed effect whose levels each lie wholly inside the cluster or outside it."""
+    if tests.absorbed[column] and len(tests.total) == 1:
+        return "one cluster has no other to differ from"
     if tests.absorbed[column] and effect:
-        return f"the effects of {effect} absorb any gap, since none of its levels has rows both inside and outside"
+        return f"the effects of {effect} absorb any gap, since no level of it is both in the cluster and out of it"
     if tests.absorbed[column]:
         return "the model's own terms mark out the same rows, so the fit absorbs any gap"
     if tests.firms[column] < LEAST_FIRMS:

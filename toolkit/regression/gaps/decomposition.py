@@ -69,7 +69,7 @@ class Decomposition(Result):
     def sentence(self, cluster: Any) -> str:
         """One cluster's difference and its parts."""
         row, words = self.table.loc[cluster], self.words
-        firms = f"{_estimate(row, 'firms')} from their {words.firms}' traits"
+        firms = f"{_estimate(row, 'firms')} from {self._added}"
         if leading := self.leading_terms(cluster):
             firms += f", chiefly {listed(f'{term} {signed(share)}' for term, share in leading.items())}"
         left = (
@@ -114,8 +114,12 @@ class Decomposition(Result):
         shares = self.terms.rename(index=self.words.title, columns=lambda term: capitalised(self.phrases[term]))
         return terms_plot(shares, self.terms_low, self.terms_high, self.words.outcome, ax)
 
+    @property
+    def _added(self) -> str:
+        return "the added terms" if self.words.firms == self.words.rows else f"their {self.words.firms}' traits"
+
     def _parts(self) -> dict[str, str]:
-        firms = f"{capitalised(self.words.firms)}' traits"
+        firms = capitalised(self._added.removeprefix("their "))
         return {"difference": "Difference", "directors": "Own traits", "firms": firms, "gap": "Gap left"}
 
 
@@ -258,7 +262,7 @@ def _split(
     leaning = small.unexplained(means.columns)
     shares = {}
     for term, names in terms.items():
-        values = cleared(sum(parts[name] for name in names)[:, None])[:, 0]
+        values = cleared(np.sum([parts[name] for name in names], axis=0)[:, None])[:, 0]
         # The clearing was estimated too, which takes out of a row's influence what the partial model explains.
         indirect = (leaning - means.columns) * (means.weights * values)[:, None]
         margin = np.full(means.clusters.count, np.nan)

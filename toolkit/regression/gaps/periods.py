@@ -47,9 +47,7 @@ class PeriodGaps(Result):
         cells = counted(len(tested), "test")
         if found.empty:
             largest = bound(tested["low"].min(), tested["high"].max())
-            sentence = (
-                f"No cluster has a gap larger than {largest:g} in any single period, and none is clear ({cells})."
-            )
+            sentence = f"In {cells} of a cluster in a period, no gap is clear, and none is larger than {largest:g}."
         else:
             periods = [
                 f"{self.words.cluster(cluster)} in {listed(rows.index.get_level_values(0))}"

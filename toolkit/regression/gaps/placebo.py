@@ -174,9 +174,9 @@ def read_arrangement(fit: CountFit, labels: Any, roles: Any, periods: Any = None
         strata = strata if column is None else crossed(strata, aligned_codes(column, index, "roles"))
     firm = firm_column(observations, clusters.codes)
     firms, people = (observations.groups[name] for name in sorted(observations.groups, key=lambda name: name != firm))
-    codes = (each.astype(np.intp) for each in (clusters.codes, firms, people, dates))
+    kinds, firms, people, dates = (codes.astype(np.intp) for codes in (clusters.codes, firms, people, dates))
     with single_threaded_blas():
-        return Arrangement(fit.solution(), *codes, compact(strata)), names
+        return Arrangement(fit.solution(), kinds, firms, people, dates, compact(strata)), names
 
 
 def _fewer_periods(seats: Arrangement, most_rows: int) -> Arrangement:

@@ -53,8 +53,10 @@ class Arrangement:
 
     def among(self, rows: np.ndarray) -> "Arrangement":
         """The flagged rows alone. Clusters keep their codes."""
-        codes = (np.unique(each[rows], return_inverse=True)[1] for each in (self.firms, self.people, self.periods))
-        return Arrangement(self.solution.among(rows), self.clusters[rows], *codes, self.roles[rows])
+        firms, people, periods = (
+            np.unique(codes[rows], return_inverse=True)[1] for codes in (self.firms, self.people, self.periods)
+        )
+        return Arrangement(self.solution.among(rows), self.clusters[rows], firms, people, periods, self.roles[rows])
 
     def donors(self, kind: PlaceboKind, rng: np.random.Generator) -> np.ndarray:
         if kind == "B":

@@ -2,7 +2,7 @@
 
 The slopes come from one fit, in which each cluster has a level and slopes of its own and shares every other term.
 Their test is the gap test, in the fit that has the levels alone, of each trait times each cluster's indicator: a score
-test. Wald's test of the same hypothesis raises too many false alarms, since it has to estimate a large covariance.
+test. Unlike Wald's, it inverts no large estimated covariance, and it allows for traits that few firms have.
 """
 
 from collections.abc import Mapping, Sequence
@@ -24,7 +24,7 @@ from toolkit.regression.gaps.claims import Words
 from toolkit.regression.gaps.compare import read_clusters
 from toolkit.regression.gaps.joint import joint_p
 from toolkit.regression.gaps.roles import firm_column
-from toolkit.regression.gaps.statistic import LEVEL, Noise, ResidualTotals, holm, indicators
+from toolkit.regression.gaps.statistic import LEVEL, Noise, ResidualTotals, Tests, holm, indicators
 from toolkit.regression.model import CountFit
 from toolkit.regression.solution import Solution
 
@@ -51,7 +51,7 @@ class Slopes(Result):
     ----------
     table : DataFrame
         By term and cluster: coef, se, low and high (95%); and p, p_adjusted (Holm) and testable, of its difference
-        from the other clusters' slope.
+        from the other clusters' slope, with the other terms' slopes free.
     by_term : DataFrame
         By term: common, its slope if that is the same in every cluster; and the joint p that it is.
     joint_p : float
@@ -78,7 +78,7 @@ class Slopes(Result):
 
     def summary(self) -> str:
         untested = int((~self.table["testable"]).sum())
-        few = f" {untested:,} of the {len(self.table):,} slopes are not testable." if untested else ""
+        few = f" Not testable: {untested:,} of the {len(self.table):,} slopes." if untested else ""
         return f"{self.finding}{few if self.finding.testable else ''}"
 
     def overview(self) -> pd.DataFrame:
@@ -137,19 +137,18 @@ def slopes_by_cluster(
         if slopes > _MOST_SLOPES or slopes * len(clusters.codes) > _MOST_CELLS:
             raise InputError(f"{len(chosen):,} terms in {len(index):,} clusters are too many slopes. Name fewer terms.")
         levels, totals = equal_slopes(solution, chosen, clusters, dependence)
-        tests, response = totals.each, totals.response
+        together = joint_p(totals.each.p, totals.response)
+        tests, each = _term_by_term(totals, len(chosen))
         del totals  # it is as large as the next fit
         coef, se = _own_slopes(solution, chosen, clusters, tests.testable.reshape(len(chosen), -1), dependence)
         common = levels.coefficients(chosen)[0]
-        blocks = np.split(np.arange(slopes), len(chosen))
-        each = [joint_p(tests.p[block], response[np.ix_(block, block)]) for block in blocks]
     margin = stdtrit(tests.df, 1 - LEVEL / 2) * se
     columns = {"coef": coef, "se": se, "low": coef - margin, "high": coef + margin}
     columns |= {"p": tests.p, "p_adjusted": holm(tests.p), "testable": tests.testable}
     table = pd.DataFrame(columns, pd.MultiIndex.from_product([chosen, index], names=["term", "cluster"]))
     by_term = pd.DataFrame({"common": common, "p": each}, pd.Index(chosen, name="term"))
     titles = {term: fit.observations.design.title(term, fit.labels) for term in chosen}
-    return Slopes(table, by_term, joint_p(tests.p, response), Words.of(fit, firm, names), titles)
+    return Slopes(table, by_term, together if tests.testable.any() else np.nan, Words.of(fit, firm, names), titles)
 
 
 def equal_slopes(
@@ -159,6 +158,22 @@ def equal_slopes(
     members = indicators(clusters)
     levels = _converged(solution.refit(extra=members[:, 1:]))
     return levels, ResidualTotals(levels, _products(solution, terms, clusters), Noise.of(levels, dependence))
+
+
+def _term_by_term(totals: ResidualTotals, terms: int) -> tuple[Tests, list[float]]:
+    """The test of each slope and the joint p of each term, with the other terms' slopes free: otherwise a trait would
+    take the blame for one that goes with it."""
+    whole, spread = totals.each, np.sqrt(np.diag(totals.response))
+    tests, p = [], []
+    for block in np.split(np.arange(len(spread)), terms):
+        others = np.setdiff1d(np.flatnonzero(~whole.absorbed), block)
+        scaled = totals.response[others] / spread[others, None]
+        weights = np.eye(len(spread))[:, block]
+        solved = np.linalg.lstsq(scaled[:, others] / spread[others], scaled[:, block], rcond=1e-9)[0]
+        weights[others] = -solved / spread[others, None]
+        tests.append(totals.combined(weights, whole.firms[block] * whole.testable[block]))
+        p.append(joint_p(tests[-1].p, weights.T @ totals.response @ weights))
+    return Tests.joined(tests), p
 
 
 def _products(solution: Solution, terms: list[str], clusters: Grouping) -> np.ndarray:

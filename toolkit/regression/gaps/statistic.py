@@ -109,7 +109,7 @@ class Noise:
         with np.errstate(invalid="ignore", divide="ignore"):  # an absorbed column gives 0 / 0
             effective = expected**2 / expected_squares  # how many equal firms would give the variance as reliably
             testable = ~absorbed & (counts >= LEAST_FIRMS) & (effective >= LEAST_EFFECTIVE_FIRMS)
-            df = np.where(testable & (own > 1e-20 * sizes**2), effective - 1 + _POOLED_FIRMS, np.nan)
+            df = np.where(testable & (own > 1e-16 * sizes), effective - 1 + _POOLED_FIRMS, np.nan)
             variance = ((effective - 1) * own + _POOLED_FIRMS * expected) / df
             # The directors' part is a difference, which chance can make so negative that it cancels the firms'.
             se = np.sqrt(np.maximum(variance + np.diag(self.dependence.across(centred)), variance / 2))
