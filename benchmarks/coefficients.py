@@ -19,7 +19,7 @@ from toolkit.regression.covariance import LEVEL
 from toolkit.terms.term import parse_term
 
 SHARES = (0.02, 0.1, 0.5)  # of directors with each trait
-PLANTED = {"twice the odds if busy": 2.0, "half the odds if busy": 0.5}  # of a trait that a tenth have
+PLANTED = {"twice as common if busy": 2.0, "half as common if busy": 0.5}  # of a trait that a tenth have
 BOTH = ["director_id", "firm_id"]
 
 
