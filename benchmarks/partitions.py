@@ -1,16 +1,20 @@
-"""k-means, Ward and the indices beside scikit-learn and SciPy.
+"""Ward, the linkages, k-medoids, k-means and the indices, each beside the fastest peer that is installed.
 
-A peer runs a part of the work on one core. Its time is scaled up to the whole and divided by the number of cores, as
-if it shared the work out perfectly.
+    python benchmarks/partitions.py [one_tree] [row_orders] [medoids] [means] [means_at_scale] [indices]
+
+A peer that would take over a minute runs a part of the work, and its time is scaled up to the whole.
 """
 
+import sys
+from collections.abc import Callable
 from functools import partial
+from importlib import import_module
+from types import ModuleType
 
 import numpy as np
 import pandas as pd
 from joblib import cpu_count
-from scipy.cluster.hierarchy import cophenet, linkage
-from scipy.spatial.distance import pdist
+from released import COMMIT, timed_in_release
 from sklearn.cluster import KMeans
 from sklearn.metrics import silhouette_score
 from threadpoolctl import threadpool_limits
@@ -22,84 +26,134 @@ from toolkit.cluster.validation.scores import validate
 K = range(2, 36)
 STARTS = 500
 PEER_K = (2, 5, 10, 16, 22, 28, 35)
-PEER_PERMUTATIONS = 6
+PEER_ORDERS = 21
 
 
-def on_seats() -> list[Comparison]:
-    table, _ = synthetic_seats(700, seed=0)
-    return _all_steps(table, f"{len(table):,} seats at 700 firms", targets=(10, 300, 20))
-
-
-def on_distinct_rows() -> list[Comparison]:
-    table, _ = synthetic_seats(5000, seed=0, seats_each=1)
-    return _all_steps(table, "5,000 distinct rows", targets=(2, 300, 3))
-
-
-def on_ties() -> list[Comparison]:
-    grid = np.random.default_rng(0).choice(5**7, 5000, replace=False)
-    table = tk.zscore(np.column_stack(np.unravel_index(grid, (5,) * 7)))
-    _compile(table)
-    return [_ward(table, "5,000 distinct rows of five-point scales", target=10)]
-
-
-def _all_steps(table: pd.DataFrame, description: str, targets: tuple[float, float, float]) -> list[Comparison]:
-    _compile(table)
-    return [step(table, description, target) for step, target in zip((_kmeans, _ward, _indices), targets, strict=True)]
-
-
-def _compile(table: pd.DataFrame) -> None:
-    tk.kmeans(table, 2, restarts=1)
-    tk.ward(table, 2, permutations=2)
-
-
-def _kmeans(table: pd.DataFrame, description: str, target: float) -> Comparison:
-    ours, seconds = timed(lambda: tk.kmeans(table, K, restarts=STARTS))
-    with threadpool_limits(1):
-        fits, times = zip(
-            *(timed(partial(KMeans(k, n_init=STARTS, random_state=0).fit, table)) for k in PEER_K), strict=True
+def one_tree() -> list[Comparison]:
+    if not (fastcluster := _installed("fastcluster")):
+        return []
+    found = []
+    for dummies, kind in ((4, "four of seven columns 0/1"), (0, "seven continuous columns")):
+        table, _ = synthetic_seats(20_000, seed=11, seats_each=1, dummies=dummies)
+        tk.ward(table[:60], 1)
+        ours, seconds = timed(partial(tk.ward, table, 1, permutations=1))
+        tree, peer_seconds = timed(partial(fastcluster.linkage_vector, table.to_numpy(), "ward"))
+        quality = f"heights within {np.abs(ours.tree[:, 2] / tree[:, 2] - 1).max():.0e} of the peer's"
+        found.append(
+            Comparison("one Ward tree, fastcluster", f"20,000 rows, {kind}", seconds, peer_seconds, 2, quality)
         )
-    excess = ours.scores.loc[list(PEER_K), "sse"] / [fit.inertia_ for fit in fits] - 1
-    quality = f"sum of squares {excess.min():+z.2%} to {excess.max():+z.2%} beside the peer's"
-    effort = _effort(f"all {STARTS} starts at {len(PEER_K)} values of k", "every k")
-    return Comparison("k-means", description, seconds, _over_all_k(times), target, quality, effort)
+    return found
 
 
-def _ward(table: pd.DataFrame, description: str, target: float) -> Comparison:
-    ours, seconds = timed(lambda: tk.ward(table, K, permutations=STARTS))
-    rng, times, fits = np.random.default_rng(0), [], []
-    for _ in range(PEER_PERMUTATIONS):
-        x = rng.permutation(table.to_numpy())
-        tree, peer_seconds = timed(partial(linkage, x, "ward"))
-        squares = pdist(x, "sqeuclidean")
-        times.append(peer_seconds)
-        fits.append(np.square(squares - cophenet(tree) ** 2).sum() / np.square(squares).sum())
-    quality = (
-        f"SSDIFN {ours.ssdifn / min(fits) - 1:+z.2%} beside the peer's best of {PEER_PERMUTATIONS}; "
-        f"different trees: {ours.trees}"
-    )
-    effort = _effort(f"{PEER_PERMUTATIONS} trees, without their SSDIFN or indices,", f"{STARTS} trees")
-    return Comparison("Ward", description, seconds, np.mean(times) * STARTS / cpu_count(), target, quality, effort)
+def row_orders() -> list[Comparison]:
+    """The trees alone, with k = 1: the indices of their cuts are timed by `indices`."""
+    rounded = synthetic_seats(5000, seed=12, seats_each=1)[0].round(1)
+    tk.ward(rounded[:60].round(), 1), tk.linkage(rounded[:60].round(), 1)
+    methods, described = ("average", "complete", "single"), "5,000 rows rounded to a tenth of an SD"
+    calls = [f"tk.linkage(x, 1, {method!r}, permutations={n}).ssdifn" for method in methods for n in (1, PEER_ORDERS)]
+    if not (peer := timed_in_release(rounded, "tk.ward(x, 1).ssdifn", *calls)):
+        return []
+    ours, seconds = timed(partial(tk.ward, rounded, 1))
+    quality = f"SSDIFN {ours.ssdifn / peer[0][0] - 1:+z.2%} beside the peer's"
+    found = [Comparison(f"Ward's {STARTS} orders, {COMMIT}", described, seconds, peer[0][1], 5, quality)]
+    for method, (_, one), (fit, several) in zip(methods, peer[1::2], peer[2::2], strict=True):
+        ours, seconds = timed(partial(tk.linkage, rounded, 1, method))
+        scaled = one + (several - one) * (STARTS - 1) / (PEER_ORDERS - 1)
+        quality = f"SSDIFN {ours.ssdifn / fit - 1:+z.2%} beside the peer's best of {PEER_ORDERS}"
+        effort = f"{PEER_ORDERS} orders, scaled up to {STARTS}"
+        found.append(Comparison(f"{method} linkage, {COMMIT}", described, seconds, scaled, 5, quality, effort))
+    return found
 
 
-def _indices(table: pd.DataFrame, description: str, target: float) -> Comparison:
+def medoids() -> list[Comparison]:
+    table, _ = synthetic_seats(5000, seed=13, seats_each=1)
+    if not (peer := timed_in_release(table, "tk.kmedoids(x, range(2, 11)).scores['total_distance'].tolist()")):
+        return []
+    tk.kmedoids(table[:60], 2)
+    ours, seconds = timed(partial(tk.kmedoids, table, range(2, 11)))
+    quality = _excess("total distance", ours.scores["total_distance"] / peer[0][0])
+    return [Comparison(f"k-medoids, {COMMIT}", "5,000 rows, k to 10", seconds, peer[0][1], 5, quality)]
+
+
+def means() -> list[Comparison]:
+    return [_means(700, peer_starts=STARTS), _means(5000, peer_starts=50)]
+
+
+def means_at_scale() -> list[Comparison]:
+    return [_means(50_000, peer_starts=5)]
+
+
+def indices() -> list[Comparison]:
     # The partitions of k-means, unlike Ward's, are not nested, which makes them the slower case.
+    table, _ = synthetic_seats(5000, seed=0, seats_each=1)
     sweep = tk.kmeans(table, K, restarts=5)
     (scores, _), seconds = timed(lambda: validate(sweep.space, sweep.partitions, seed=0))
     with threadpool_limits(1):
         widths, times = zip(*(timed(partial(silhouette_score, table, sweep.labels_at(k))) for k in PEER_K), strict=True)
     quality = f"silhouettes within {np.abs(scores.loc[list(PEER_K), 'silhouette'] - widths).max():.0e} of the peer's"
-    effort = _effort(f"the silhouette alone at {len(PEER_K)} values of k", "every k")
-    return Comparison("silhouette and C-index", description, seconds, _over_all_k(times), target, quality, effort)
+    step, effort = "silhouette and C-index, scikit-learn", _effort("the silhouette alone")
+    return [Comparison(step, "5,000 rows", seconds, _over_all_k(times), 3, quality, effort)]
+
+
+def _means(rows: int, peer_starts: int) -> Comparison:
+    """Our time includes the indices of every k; the peers' does not."""
+    table, _ = synthetic_seats(rows, seed=14, seats_each=1)
+    tk.kmeans(table[:60], 2, restarts=1)
+    ours, seconds = timed(partial(tk.kmeans, table, K, restarts=STARTS))
+    x, peers = np.ascontiguousarray(table, np.float32), {}
+    for name, fit in _kmeans_peers().items():
+        with threadpool_limits(1):
+            fit(x, 2, 1)
+            sums, times = zip(*(timed(partial(fit, x, k, peer_starts)) for k in PEER_K), strict=True)
+        peers[name] = _over_all_k(times) * STARTS / peer_starts, sums
+    fastest = min(peers, key=lambda name: peers[name][0])
+    quality = _excess("sum of squares", ours.scores.loc[list(PEER_K), "sse"] / peers[fastest][1])
+    effort = f"{_effort(f'{peer_starts} starts')}; " + ", ".join(f"{name} {peers[name][0]:,.1f} s" for name in peers)
+    return Comparison(f"k-means, {fastest}", f"{rows:,} rows", seconds, peers[fastest][0], 5, quality, effort)
+
+
+def _kmeans_peers() -> dict[str, Callable[[np.ndarray, int, int], float]]:
+    """Each gives its lowest sum of squares for rows, k and starts, on all the rows and at its own stopping rule."""
+    peers = {"scikit-learn": lambda x, k, starts: KMeans(k, n_init=starts, random_state=0).fit(x).inertia_}
+    if intel := _installed("sklearnex.cluster"):
+        peers["Intel's scikit-learn"] = lambda x, k, n: (
+            intel.KMeans(k, n_init=n, random_state=0, n_jobs=1).fit(x).inertia_
+        )
+    if faiss := _installed("faiss"):
+        every_row = {"min_points_per_centroid": 1, "max_points_per_centroid": 10**6}
+
+        def with_faiss(x: np.ndarray, k: int, starts: int) -> float:
+            model = faiss.Kmeans(x.shape[1], k, nredo=starts, **every_row)
+            model.train(x)
+            return float(model.assign(x)[0].sum())
+
+        peers["faiss"] = with_faiss
+    return peers
+
+
+def _installed(name: str) -> ModuleType | None:
+    try:
+        return import_module(name)
+    except ImportError:
+        print(f"Skipped: {name.partition('.')[0]} is not installed.")
+        return None
+
+
+def _excess(objective: str, ratios: pd.Series) -> str:
+    return f"{objective} {ratios.min() - 1:+z.2%} to {ratios.max() - 1:+z.2%} beside the peer's"
 
 
 def _over_all_k(times: tuple[float, ...]) -> float:
     return float(np.interp(K, PEER_K, times).sum() / cpu_count())
 
 
-def _effort(part: str, whole: str) -> str:
-    return f"{part} on one core, scaled up to {whole} and divided by {cpu_count()} cores"
+def _effort(part: str) -> str:
+    return f"{part} at {len(PEER_K)} values of k on one core, scaled up to the whole and divided by {cpu_count()} cores"
 
+
+GROUPS = (one_tree, row_orders, medoids, means, means_at_scale, indices)
 
 if __name__ == "__main__":
-    for comparison in (*on_seats(), *on_distinct_rows(), *on_ties()):
-        print(comparison)
+    for group in GROUPS:
+        for comparison in group() if group.__name__ in sys.argv or len(sys.argv) == 1 else ():
+            print(comparison, flush=True)

@@ -8,7 +8,7 @@ from toolkit.cluster.consensus.bisection import balanced_cuts
 from toolkit.cluster.consensus.votes import Votes
 
 CSPA_MOST_VERTICES = 3000  # its graph is dense
-_CUTS_PER_SEED = 8
+_SMALL = 200  # vertices: each seed gives eight cuts of a graph up to this size, and two of a larger one
 _CELLS_AT_ONCE = 2_000_000  # cuts x vertices x parts
 
 # A partition of the vertices, and the confidence of each in its cluster.
@@ -66,7 +66,7 @@ def _cuts(similarity: np.ndarray, sizes: np.ndarray, k: int, seeds: Sequence[int
     n = len(sizes)
     if k == 1 or k >= n:
         return np.arange(n)[None] % k
-    balanced = np.tile([np.ones(n, np.int64), _at_most_one_part(sizes, k)], (_CUTS_PER_SEED // 2 * len(seeds), 1))
+    balanced = np.tile([np.ones(n, np.int64), _at_most_one_part(sizes, k)], (len(seeds) * (4 if n <= _SMALL else 1), 1))
     parts, cut = balanced_cuts(
         similarity, balanced, k, np.random.default_rng(seeds).random((len(balanced), k - 1, n + 1))
     )
