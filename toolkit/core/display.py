@@ -125,9 +125,10 @@ def short_number(value: float) -> str:
     return text.replace(",", "") if abs(value) < 1e4 else text  # it may be a year
 
 
-def signed(value: float, decimals: int = 2) -> str:
+def signed(value: float, decimals: int | None = 2) -> str:
     """A difference: "+0.15", "−0.15" or "0.00"."""
-    return f"+{number(float(value), decimals)}" if round(value, decimals) > 0 else number(float(value), decimals)
+    text = number(float(value), decimals)
+    return f"+{text}" if value > 0 and text.strip("0.") else text
 
 
 def formatted(table: pd.DataFrame) -> pd.DataFrame:

@@ -44,10 +44,10 @@ def interval(text: str, ends: Sequence[float], reach: float, cluster: int, kind:
     return shown + Markup("<small>{}</small>").format(remark) if remark else shown
 
 
-def reach_of(*values: Any) -> float:
+def reach_of(*values: Any, least: float = 0.01) -> float:
     """The half-width of a scale that holds all of these."""
     sizes = np.abs(np.concatenate([np.asarray(part, dtype=float).ravel() for part in values]))
-    return float(sizes[np.isfinite(sizes)].max(initial=0.01))
+    return float(sizes[np.isfinite(sizes)].max(initial=least))
 
 
 def by_cluster(cells: pd.DataFrame, names: Mapping[int, str]) -> Markup:

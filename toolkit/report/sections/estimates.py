@@ -6,6 +6,8 @@ from typing import Any
 
 from markupsafe import Markup
 
+from toolkit.core.display import capitalised
+from toolkit.core.errors import listed
 from toolkit.regression.families import FAMILIES
 from toolkit.regression.result import CountFit
 from toolkit.report.page.blocks import captioned, folded, section
@@ -45,7 +47,14 @@ def journal_table(study: Study, fits: Mapping[Any, CountFit], **naming: Any) -> 
 
 def with_notes(study: Study, fits: Mapping[Any, CountFit], **naming: Any) -> PaperTable:
     table = journal_table(study, fits, **naming)
-    notes = dict.fromkeys(note for fit in fits.values() for note in fit.notes)
+    about: dict[str, list[str]] = {}
+    for name, fit in fits.items():
+        for note in fit.notes:
+            about.setdefault(note, []).append(str(name))
+    notes = [
+        note if len(names) == len(fits) else f"[{capitalised(listed(names, 12))}] {note}"
+        for note, names in about.items()
+    ]
     return replace(table, note=" ".join([table.note, *notes]))
 
 

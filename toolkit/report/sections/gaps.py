@@ -84,12 +84,13 @@ def gap_cells(comparison: Comparison, reach: float) -> list[Markup]:
 def marked_matrix(tests: pd.DataFrame, rows: str, value: str = "gap", shared: str = "cluster") -> pd.DataFrame:
     """A column of cells for each cluster, from a row for each test. Tests with the same `shared` have one scale."""
     ends = [value, "low", "high"]
-    reach = {key: reach_of(own[ends]) for key, own in tests.groupby(shared)}
+    least = 0.01 if value == "gap" else 1e-15  # a gap is in seats, and a slope may be in any unit
+    reach = {key: reach_of(own[ends], least=least) for key, own in tests.groupby(shared)}
     keys, clusters = pd.Index(tests[rows].unique()), pd.Index(sorted(tests["cluster"].unique()))
     cells = np.full((len(keys), len(clusters)), "–", dtype=object)
     for test in tests.to_dict("records"):
         scale, cluster = reach[test[shared]], test["cluster"]
-        text = signed(test[value], 2 if scale >= 0.1 else 3)
+        text = signed(test[value], 2 if value == "gap" or scale >= 0.1 else 3 if scale >= 0.005 else None)
         cell = interval(text, [test[end] for end in ends], scale, cluster, _mark(test["p_adjusted"]))
         cells[keys.get_loc(test[rows]), clusters.get_loc(cluster)] = cell
     return pd.DataFrame(cells, keys, clusters, dtype=object)
