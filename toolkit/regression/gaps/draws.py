@@ -40,6 +40,8 @@ class Refits:
 
 
 class Steps:
+    """For a Poisson model whose table has the rows `regressors`, where `one_step_will_do`."""
+
     def __init__(self, seats: Arrangement, clusters: int, regressors: list[str]) -> None:
         self.seats, self.clusters, start = seats, clusters, seats.start
         solution, moving = seats.solution, seats.solution.parts_with(seats.firm_variables)

@@ -25,7 +25,7 @@ from toolkit.regression.model import CountFit
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_ROWS_IN_A_TASK = 300_000
+_DRAWS_IN_A_TASK = 20  # on several machines, each task carries the data with it
 _MOST_ROWS = {True: 400_000, False: 60_000}  # of a panel, if a draw takes one step, and if it takes a whole fit
 _LEAST_PERIODS = 2
 
@@ -149,8 +149,7 @@ def placebo(
             )
             seats, stepwise = fewer, stepwise and one_step_will_do(fewer, regressors)
         tester = Steps(seats, len(names), regressors) if stepwise else Refits(seats, len(names))
-    size = max(1, _ROWS_IN_A_TASK // len(seats.roles))
-    batches = [range(first, min(first + size, draws)) for first in range(0, draws, size)]
+    batches = [range(first, min(first + _DRAWS_IN_A_TASK, draws)) for first in range(0, draws, _DRAWS_IN_A_TASK)]
     tasks = [(tester, kind, seed, batch) for kind in kinds for batch in batches]
     outcomes = np.concatenate(run_tasks(_draw, tasks, "placebos"))
     index = pd.MultiIndex.from_product([kinds, range(draws)], names=["placebo", "draw"])
