@@ -25,11 +25,15 @@ YEARS = 13  # the notebook that ignores a study of one year
 LIGHT = {"max_k": 4, "restarts": 5}
 CHECKS = {"shuffles": 19, "placebo_draws": 5, "resamples": 2}
 NO_CHECKS = {"shuffles": 0, "placebo_draws": 0, "resamples": 0, "robustness": False}
+CROWDED = ["gti", "firm_age", "log(market_value)", "debt_to_assets", "return_volatility", "industry_market_to_book"]
 STUDIES = {
     "gower": (40, {"features": ["sector", "firm_age", "log(market_value)"], "measure": "gower"}, ["age"], CHECKS),
     "dozen": (12, {"features": ["gti", "firm_age", "family_firm"]}, ["age", "female"], CHECKS),
+    "crowded": (12, {"features": CROWDED}, ["age"], NO_CHECKS),
     "bare": (50, {"features": ["debt_to_assets", "firm_age"]}, [], NO_CHECKS),
 }
+RUNS = [(name, number) for name in ("gower", "dozen", "bare") for number in PATHS if number != YEARS]
+RUNS += [("panel", number) for number in PATHS] + [("crowded", 7)]
 
 
 @pytest.fixture(scope="module")
@@ -65,7 +69,14 @@ def write_panel(folder, _name):
 
 def run(path, study):
     content, names, past_the_study = [], {}, False
+
+    def operate(switch):
+        for values in product(*(control.values for control in switch.controls)):
+            panel = switch.draw(**{control.name: v for control, v in zip(switch.controls, values, strict=True)})
+            content.extend(panel if isinstance(panel, list) else [panel])
+
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("IPython.display.display", operate)
         patch.setattr(tk, "say", content.append)
         patch.setattr(tk, "show", lambda *parts: content.extend(parts))
         for cell in nbformat.read(path, as_version=4).cells:
@@ -76,20 +87,15 @@ def run(path, study):
             *statements, last = ast.parse(cell.source.replace("../data/example/study.toml", study.as_posix())).body
             exec(ast.unparse(statements if isinstance(last, ast.Expr) else [*statements, last]), names)
             value = eval(ast.unparse(last), names) if isinstance(last, ast.Expr) else None
-            if isinstance(value, Switch) and re.search(r"\b(main|study)\b", cell.source):
-                for values in product(*(control.values for control in value.controls)):
-                    panel = value.draw(**{control.name: v for control, v in zip(value.controls, values, strict=True)})
-                    content += panel if isinstance(panel, list) else [panel]
+            if isinstance(value, Switch) and re.search(r"\b(main|study|parts)\b", cell.source):
+                operate(value)
             plt.close("all")
     assert list(names["study"].samples) == ["everyone"]
     text = " ".join(part.striptags() if isinstance(part, Markup) else part for part in content if isinstance(part, str))
     return names, text
 
 
-@pytest.mark.parametrize(
-    ("name", "number"),
-    [(name, number) for name in [*STUDIES, "panel"] for number in PATHS if number != YEARS or name == "panel"],
-)
+@pytest.mark.parametrize(("name", "number"), RUNS)
 def test_every_option_has_something_to_show(shown, name, number):
     """An option that does not suit the study would raise its InputError here."""
     _, text = shown(name, number)
@@ -114,6 +120,7 @@ def test_the_map_and_the_mixture_are_described_as_they_were_fitted(shown):
         assert "given coordinates" in shown("gower", number)[1]
         assert "given coordinates" not in shown("dozen", number)[1]
     assert "weighted coin for family firm" in shown("dozen", 7)[1]
+    assert "No sound fit for k = 2" in shown("crowded", 7)[1]
     assert "coin" not in shown("bare", 7)[1] + shown("gower", 7)[1]
 
 

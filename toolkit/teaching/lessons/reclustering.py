@@ -47,7 +47,7 @@ def conclusions(sample: Sample, labels: pd.Series) -> list[str]:
     """The clusters' sizes and their agreement with the consensus, then the finding under each model."""
     sizes = labels.value_counts().sort_index()
     held = listed((f"{size:,} in cluster {cluster}" for cluster, size in sizes.items()), len(sizes))
-    return [f"The seats are {held}. {_agreement(sample, labels)}", *_gaps(sample, labels)]
+    return [f"Number of seats: {held}. {_agreement(sample, labels)}", *_gaps(sample, labels)]
 
 
 def feature_shares(sample: Sample, scaling: str) -> pd.Series:
