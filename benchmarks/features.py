@@ -22,6 +22,7 @@ def calls(firms: int) -> dict[str, Callable[[], Any]]:
     found = tk.ensemble(raw, plan, groups=groups)
     formula, both = ("directorships", ["age", "tenure", "female", *FEATURES]), ["director_id", "firm_id"]
     fit = tk.count_model(formula, seats, cluster=both)
+    own = tk.count_model("directorships ~ age + tenure + female", seats, cluster=both)
     return {
         "zscore": lambda: tk.zscore(raw),
         "distance, gower, firms": lambda: tk.distance(by_firm, "gower"),
@@ -47,7 +48,17 @@ def calls(firms: int) -> dict[str, Callable[[], Any]]:
             formula, seats, cluster=both, family="truncated_negbin"
         ),
         "compare": lambda: tk.compare(fit, found.labels),
+        "compare, with sources and contrasts": lambda: [(c := tk.compare(fit, found.labels)).sources, c.contrasts],
         "placebo": lambda: tk.placebo(fit, found.labels),
+        "count_model, absorbed": lambda: tk.count_model("directorships ~ age * female | firm_id", seats, cluster=both),
+        "predict, test, marginal_effects": lambda: [fit.predict(seats), fit.test(["age"]), fit.marginal_effects()],
+        "decompose": lambda: tk.decompose(own, fit, found.labels),
+        "slopes_by_cluster": lambda: tk.slopes_by_cluster(fit, found.labels),
+        "regression_table": lambda: tk.regression_table([own, fit]),
+        "hdbscan": lambda: tk.hdbscan(z),
+        "interlocks, firms": lambda: tk.interlocks(seats).firms,
+        "interlocks, directors": lambda: tk.interlocks(seats).directors,
+        "mixing": lambda: tk.interlocks(seats).mixing(found.labels),
     }
 
 

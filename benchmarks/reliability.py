@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 import toolkit as tk
-from toolkit.study.findings import verdict
 from toolkit.terms.term import parse_term
 
 
@@ -37,7 +36,7 @@ def shuffled(study_file: str, runs: int) -> None:
         noise = seats.assign(**{name: rng.permutation(firms[name])[firm] for name in of_firms})
         main = tk.open_study(settings, seats=noise, quick=True, seed=run, cache=False).main
         outcomes.append(
-            {"no finding": verdict(main).startswith("No finding"), "no clusters": not main.noise.beats_noise}
+            {"no gap found": not main.comparison().finding.found, "no clusters": not main.noise.beats_noise}
         )
     print(f"Of {runs} runs on shuffled data:", pd.DataFrame(outcomes).sum().to_dict())
 

@@ -1,20 +1,26 @@
-"""The time and memory of whole runs, and speed beside the peers. Run it alone on the machine.
+"""Speed beside the released code and other tools, and at scale. Run it alone on the machine.
 
-    python benchmarks/run.py [study] [peers] [scale] [features]
+    python benchmarks/run.py [study] [peers] [regression] [features] [growth] [scale] [--real STUDY.toml]
 
-Without a name, it runs the first two. Each measurement has a process of its own, which gives its peak memory.
+Without a name, it runs the first two. Each measurement has a process of its own, which gives its peak memory. The
+real study is Taiwan's, once `make taiwan` has built it.
 """
 
 from __future__ import annotations
 
+import argparse
 import os
 import platform
 import resource
 import subprocess
 import sys
+import tarfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from importlib.util import find_spec
+from io import BytesIO
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -23,107 +29,116 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from timing import Comparison
 
+_ROOT = Path(__file__).resolve().parents[1]
 _MEGABYTE = 1024**2 if sys.platform == "darwin" else 1024  # the unit of ru_maxrss
+
+
+def study(real_study: Path | None) -> None:
+    """Whole runs of this code and of the released code, each with caches of its own."""
+    from released import COMMIT
+
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        archive = subprocess.check_output(["git", "archive", COMMIT, "toolkit"], cwd=_ROOT)
+        with tarfile.open(fileobj=BytesIO(archive)) as files:
+            files.extractall(folder / "released", filter="data")
+
+        def both(label: str, *arguments: str) -> list[float]:
+            return [
+                _run(f"    {name}: {label}", folder / name, *arguments, code=code)
+                for name, code in (("ours", _ROOT), ("released", folder / "released"))
+            ]
+
+        example = str(_ROOT / "data" / "example" / "study.toml")
+        first = both("first run", example, "--quick", "--no-cache")
+        runs = zip(*(both("--quick", example, "--quick", "--no-cache") for _ in range(2)), strict=True)
+        quick = [min(each) for each in runs]
+        _ratio("Compiling on first use", first[0] - quick[0], first[1] - quick[1], 2)
+        _ratio("The example, --quick", *quick, 2)
+        real = str(real_study.resolve()) if real_study else example
+        _ratio(f"{Path(real).parent.name}, default settings", *both("default", real), 2)
+        _ratio("A rerun from the cache", *both("from the cache", real), 3)
 
 
 def peers() -> None:
     import mixture
     import partitions
-    from timing import Comparison
 
-    groups = [
-        mixture.on_seats,
-        partitions.on_seats,
-        mixture.on_distinct_rows,
-        partitions.on_distinct_rows,
-        partitions.on_ties,
-    ]
-    found: list[Comparison] = []
+    groups = [*partitions.GROUPS, *mixture.GROUPS]
+    if find_spec("igraph"):
+        import network
+
+        groups.append(network.comparisons)
+    else:
+        print("Skipped: centralities, as igraph is not installed.")
     for group in groups:
         with ProcessPoolExecutor(1, get_context("spawn")) as process:
             comparisons, peak = process.submit(_with_peak, group).result()
-        for comparison in comparisons:
-            _show(comparison)
+        for each in comparisons:
+            _ratio(f"{each.step}, {each.data}", each.ours_seconds, each.peer_seconds, each.target)
+            print(f"    {each.quality}\n    peer: {each.peer_effort}")
         print(f"    peak memory of those, peers included: {peak:,.0f} MB", flush=True)
-        found += comparisons
-    seats = [each for each in found if "seats" in each.data]
-    # Our sweeps already hold their validation. The peer's silhouettes are needed twice, for Ward and for k-means.
-    ours = sum(each.ours_seconds for each in seats if "silhouette" not in each.step)
-    theirs = sum(each.peer_seconds * (2 if "silhouette" in each.step else 1) for each in seats)
-    _show(Comparison("three sweeps, validated", "seats", ours, theirs, 200, "as above", "the sum of the rows above"))
 
 
-def study() -> None:
-    with TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        _command("import toolkit", folder, "-c", "import toolkit")
-        _command("boardlens --help", folder, "-m", "toolkit", "--help")
-        _run("example, --quick, first run (compiles)", folder, "--quick", "--no-cache")
-        _run("example, --quick", folder, "--quick", "--no-cache")
-        _run("example, default", folder)
-        _run("example, default, from the cache", folder)
-        _market(folder / "plain", seed=0, firms=700)
-        with (folder / "plain" / "study.toml").open("a", encoding="utf-8") as file:
-            file.write("\n[checks]\nshuffles = 0\nplacebo_draws = 0\nresamples = 0\nrobustness = false\n")
-        _run("example, default, without the checks", folder, "plain/study.toml", "--no-cache")
+def growth() -> None:
+    _panels([(100, ["--quick"]), (500, ["--quick"]), (5000, ["--quick"])])
 
 
 def scale() -> None:
+    _panels([(100, ["--quick"]), (5000, [])])
+
+
+def _script(name: str) -> None:
+    subprocess.run([sys.executable, Path(__file__).with_name(name)], check=True)
+
+
+def _panels(sizes: list[tuple[int, list[str]]]) -> None:
+    """Synthetic panels of 20 years. The first run compiles."""
     with TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        _run("700 firms, --quick (compiles)", folder, "--quick", "--no-cache")
-        for firms, options in ((700, ["--quick"]), (7000, ["--quick"]), (70_000, ["--quick"]), (7000, [])):
-            seats = _market(folder / str(firms), seed=7, firms=firms)
-            _run(
-                f"{seats:,} seats at {firms:,} firms {' '.join(options)}",
-                folder,
-                f"{firms}/study.toml",
-                "--no-cache",
-                *options,
+        for firms, options in sizes:
+            # Made in a child, whose memory would otherwise count in later peaks.
+            script = (
+                f"import toolkit; print(len(toolkit.write_example_panel('{firms}', 7, firms={firms}, years=20).seats))"
             )
-
-
-def features() -> None:
-    subprocess.run([sys.executable, Path(__file__).with_name("features.py")], check=True)
-
-
-def _market(folder: Path, seed: int, firms: int) -> int:
-    """Write a synthetic market and count its seats, in a child: its memory would otherwise count in later peaks."""
-    script = f"import sys, toolkit; print(len(toolkit.write_example(sys.argv[1], {seed}, firms={firms}).seats))"
-    return int(subprocess.check_output([sys.executable, "-c", script, folder]))
+            seats = int(subprocess.check_output([sys.executable, "-c", script], cwd=scratch))
+            label = f"{seats:,} seat-years at {firms:,} firms {' '.join(options)}"
+            _run(label, Path(scratch), f"{firms}/study.toml", "--no-cache", *options)
 
 
 def _with_peak(group: Callable[[], list[Comparison]]) -> tuple[list[Comparison], float]:
     return group(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / _MEGABYTE
 
 
-def _show(each: Comparison) -> None:
-    ratio = each.peer_seconds / each.ours_seconds
-    verdict = "" if each.target is None else f" (target {each.target}x: {'met' if ratio >= each.target else 'MISSED'})"
-    times = f"{each.ours_seconds:.3g} s against {each.peer_seconds:,.1f} s"
-    print(f"{each.step}, {each.data}: {times}, {ratio:,.1f}x{verdict}")
-    print(f"    {each.quality}\n    peer: {each.peer_effort}", flush=True)
+def _ratio(label: str, ours: float, theirs: float, floor: float | None) -> None:
+    verdict = "" if floor is None else f" (floor {floor}x: {'met' if theirs / ours >= floor else 'MISSED'})"
+    print(f"{label}: {ours:.3g} s against {theirs:,.3g} s, {theirs / ours:,.1f}x{verdict}", flush=True)
 
 
-def _run(label: str, folder: Path, *arguments: str) -> None:
-    _command(label, folder, "-m", "toolkit", "run", "--out", "out", *arguments)
-
-
-def _command(label: str, folder: Path, *arguments: str) -> None:
-    caches = {"BOARDLENS_CACHE": str(folder / "cache"), "NUMBA_CACHE_DIR": str(folder / "numba")}
+def _run(label: str, folder: Path, *arguments: str, code: Path = _ROOT) -> float:
+    folder.mkdir(exist_ok=True)
+    places = {"BOARDLENS_CACHE": folder / "cache", "NUMBA_CACHE_DIR": folder / "numba", "PYTHONPATH": code}
+    command = [sys.executable, "-m", "toolkit", "run", "--out", "out", *arguments]
     with (folder / "log").open("w") as log:
         start = time.perf_counter()
-        process = subprocess.Popen(
-            [sys.executable, *arguments], cwd=folder, env=os.environ | caches, stdout=log, stderr=log
-        )
+        environment = os.environ | {name: str(place) for name, place in places.items()}
+        process = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
         _, status, usage = os.wait4(process.pid, 0)
+    seconds = time.perf_counter() - start
     if status:
         sys.exit(f"{label} failed:\n{(folder / 'log').read_text()[-2000:]}")
-    print(f"{label}: {time.perf_counter() - start:,.2f} s, {usage.ru_maxrss / _MEGABYTE:,.0f} MB", flush=True)
+    print(f"{label}: {seconds:,.2f} s, {usage.ru_maxrss / _MEGABYTE:,.0f} MB", flush=True)
+    return seconds
 
 
 if __name__ == "__main__":
-    parts = {"study": study, "peers": peers, "scale": scale, "features": features}
+    parts: dict[str, Callable[[], None]] = {"peers": peers, "growth": growth, "scale": scale}
+    parts |= {name: partial(_script, f"{name}.py") for name in ("regression", "features")}
+    taiwan = _ROOT / "data" / "taiwan-2023"
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("parts", nargs="*", default=["study", "peers"])
+    parser.add_argument("--real", type=Path, default=taiwan / "study.toml" if (taiwan / "seats.csv").exists() else None)
+    options = parser.parse_args()
+    parts["study"] = partial(study, options.real)
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
-    for name in sys.argv[1:] or ["study", "peers"]:
+    for name in options.parts:
         parts[name]()

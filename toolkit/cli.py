@@ -1,5 +1,6 @@
 """The boardlens command. Each command imports its own work, so that --help answers at once."""
 
+import gc
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -96,6 +97,8 @@ def _computing(workers: int | None, scheduler: str | None) -> Iterator[None]:
         stack.enter_context(progress())
         if scheduler:
             stack.enter_context(parallel.scheduler(scheduler))
+        gc.freeze()  # the libraries' objects live on, and each full collection would spend 0.2 s on them
+        stack.callback(gc.unfreeze)
         caught = stack.enter_context(warnings.catch_warnings(record=True))
         yield
     # Matplotlib warns of each missing character in each figure.

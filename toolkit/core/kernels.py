@@ -33,6 +33,16 @@ def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     return compiled
 
 
+def awaits_compiling(module: str) -> bool:
+    """Whether a module's kernels, once imported, have a folder in the cache and nothing in it."""
+    folder = _folder(_sources_key(module))
+    return folder.is_dir() and not any(folder.iterdir())
+
+
+def _folder(key: str) -> Path:
+    return Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("boardlens", appauthor=False) / "kernels", key)
+
+
 @cache
 def _sources_key(module: str) -> str:
     """A hash of a module and of every toolkit module that it imports, directly or not."""
@@ -53,8 +63,7 @@ class _Locator(caching._SourceFileBackedLocatorMixin, caching._CacheLocator):
         self._key = _sources_key(function.__module__)
 
     def get_cache_path(self) -> str:
-        folder = os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("boardlens", appauthor=False) / "kernels"
-        return str(Path(folder, self._key))
+        return str(_folder(self._key))
 
     def get_source_stamp(self) -> str:
         return self._key

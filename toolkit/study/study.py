@@ -12,6 +12,7 @@ from toolkit.boards.dataset import Dataset
 from toolkit.boards.interlocks.mixing import Mixing
 from toolkit.boards.interlocks.network import Interlocks, interlocks
 from toolkit.boards.result import Boards
+from toolkit.cluster.ensemble.warm_up import WarmUp
 from toolkit.core.errors import InputError
 from toolkit.core.progress import Step, run_steps
 from toolkit.core.results import Result
@@ -239,12 +240,12 @@ class Study(Result):
     def steps(self, when_clustered: Callable[[Sample], None] | None = None) -> list[Step]:
         """All that a run computes. `when_clustered` hears of each sample once its clusters are found and checked."""
         effort = 1 if self.quick else 10
-        steps = [Step("Checking the study, and fitting its regressions", 1, self.check)]
+        warm_up, opening = WarmUp(self.settings.plan), "Checking the study, and fitting its regressions"
+        steps = [Step(opening, 0, warm_up.start), Step(opening, 1, self.check)]
         for name, sample in self.samples.items():
-            steps += [
-                Step(f"Clustering: {name}", effort / 3, partial(sample.sweep, algorithm))
-                for algorithm in self.settings.plan.algorithms
-            ]
+            for algorithm in self.settings.plan.algorithms:
+                steps.append(Step(f"Clustering: {name}", 0, partial(warm_up.wait_for, algorithm)))
+                steps.append(Step(f"Clustering: {name}", effort / 3, partial(sample.sweep, algorithm)))
             later = {"ensemble": "Clustering", "tendency": "Checking the clusters"}
             later |= {"noise": "Checking the clusters"} if self.has_noise(sample) else {}
             later |= {"stability": "Checking the clusters"} if self.has_stability(sample) else {}
