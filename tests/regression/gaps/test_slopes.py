@@ -54,5 +54,10 @@ def test_a_trait_that_a_cluster_lacks_is_not_testable_there(seats, kinds):
 def test_bad_terms_are_named(seats, kinds):
     with pytest.raises(tk.InputError, match="Did you mean 'age'"):
         tk.slopes_by_cluster(tk.count_model(MODEL, seats), kinds, ["agee"])
-    with pytest.raises(tk.InputError, match="no estimated term"):
-        tk.slopes_by_cluster(tk.count_model("directorships ~ gti", seats, cluster=BOTH), kinds)
+
+
+def test_no_slope_or_too_many_is_not_testable(seats, kinds):
+    none = tk.slopes_by_cluster(tk.count_model("directorships ~ gti", seats, cluster=BOTH), kinds)
+    many = tk.slopes_by_cluster(tk.count_model(MODEL, seats, cluster=BOTH), seats.index % 600)
+    for result, reason in ((none, "estimates no slope"), (many, "too many slopes")):
+        assert result.table.empty and not result.finding.testable and reason in result._repr_html_() + repr(result)

@@ -38,9 +38,12 @@ EQUAL_SLOPES = Claim(
     found="The slopes differ between clusters (joint {p:p}). The clearest case is {term} in {cluster}: {coef}, "
     "against {common} in all clusters together.",
     not_found="No difference between the clusters' slopes is found ({terms:count term}, joint {p:p}).",
-    not_testable="Whether the slopes differ between clusters is not testable: no term varies at enough {firms} in "
-    "two of them.",
+    not_testable="Whether the slopes differ between clusters is not testable: {reason}.",
 )
+
+
+class _NoTestError(Exception):
+    """Why a sound fit has no slopes by cluster."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,7 +54,7 @@ class Slopes(Result):
     ----------
     table : DataFrame
         By term and cluster: coef, se, low and high (95%); and p, p_adjusted (Holm) and testable, of its difference
-        from the other clusters' slope, with the other terms' slopes free.
+        from the other clusters' slope, with the other terms' slopes free. Empty if no slope can be fitted.
     by_term : DataFrame
         By term: common, its slope if that is the same in every cluster; and the joint p that it is.
     joint_p : float
@@ -65,10 +68,12 @@ class Slopes(Result):
     joint_p: float
     words: Words
     titles: dict[str, str]  # each term in words
+    obstacle: str = ""  # why the tables are empty, if they are
 
     @property
     def finding(self) -> Finding:
-        figures = {"p": self.joint_p, "terms": int(self.by_term["p"].count()), "firms": self.words.firms}
+        reason = self.obstacle or f"no term varies at enough {self.words.firms} in two of them"
+        figures = {"p": self.joint_p, "terms": int(self.by_term["p"].count()), "reason": reason}
         if np.isnan(self.joint_p) or self.joint_p >= LEVEL:
             return Finding(EQUAL_SLOPES, "not testable" if np.isnan(self.joint_p) else "not found", figures)
         term, cluster = self.table["p"].idxmin()
@@ -88,12 +93,14 @@ class Slopes(Result):
             for row in self.table.itertuples()
         ]
         clusters = self.table.index.unique("cluster")
-        shown = pd.DataFrame(np.reshape(cells, (-1, len(clusters))), self.by_term.index, clusters)
+        shown = pd.DataFrame(np.reshape(cells, (len(self.by_term), len(clusters))), self.by_term.index, clusters)
         return shown.assign(p=self.by_term["p"]).rename(self.titles)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         from toolkit.plot.slopes import slopes_plot
 
+        if self.obstacle:
+            raise InputError(f"There is nothing to draw. {self.finding}")
         clusters = {cluster: self.words.title(cluster) for cluster in self.table.index.unique("cluster")}
         return slopes_plot(self.table, self.by_term, self.titles, clusters, ax)
 
@@ -129,26 +136,41 @@ def slopes_by_cluster(
     """
     clusters, index = read_clusters(fit, labels)
     firm = firm_column(fit.observations, clusters.codes)
-    dependence = fit.observations.dependence(firm)
+    dependence, words = fit.observations.dependence(firm), Words.of(fit, firm, names)
     with single_threaded_blas():
         solution = fit.solution()
         chosen = _chosen_terms(fit, solution, terms, None if firm is None else dependence.firms)
-        slopes = len(chosen) * len(index)
-        if slopes > _MOST_SLOPES or slopes * len(clusters.codes) > _MOST_CELLS:
-            raise InputError(f"{len(chosen):,} terms in {len(index):,} clusters are too many slopes. Name fewer terms.")
-        levels, totals = equal_slopes(solution, chosen, clusters, dependence)
-        together = joint_p(totals.each.p, totals.response)
-        tests, each = _term_by_term(totals, len(chosen))
-        del totals  # it is as large as the next fit
-        coef, se = _own_slopes(solution, chosen, clusters, tests.testable.reshape(len(chosen), -1), dependence)
-        common = levels.coefficients(chosen)[0]
+        try:
+            table, by_term, together = _fit_and_test(solution, chosen, clusters, index, dependence)
+        except _NoTestError as obstacle:
+            table = pd.DataFrame(index=_rows([], index), columns=["coef", "se", "low", "high", "p", "p_adjusted"])
+            by_term = pd.DataFrame(index=pd.Index([], name="term"), columns=["common", "p"], dtype=float)
+            return Slopes(table.astype(float).assign(testable=False), by_term, np.nan, words, {}, str(obstacle))
+    titles = {term: fit.observations.design.title(term, fit.labels) for term in chosen}
+    return Slopes(table, by_term, together, words, titles)
+
+
+def _fit_and_test(
+    solution: Solution, terms: list[str], clusters: Grouping, index: pd.Index, dependence: Dependence
+) -> tuple[pd.DataFrame, pd.DataFrame, float]:
+    if not terms:
+        raise _NoTestError("the fit estimates no slope that could be split")
+    if (slopes := len(terms) * len(index)) > _MOST_SLOPES or slopes * len(clusters.codes) > _MOST_CELLS:
+        raise _NoTestError(f"{len(terms):,} terms in {len(index):,} clusters are too many slopes for these rows")
+    levels, totals = equal_slopes(solution, terms, clusters, dependence)
+    tests, each = _term_by_term(totals, len(terms))
+    together = joint_p(totals.each.p, totals.response) if tests.testable.any() else np.nan
+    del totals  # it is as large as the next fit
+    coef, se = _own_slopes(solution, terms, clusters, tests.testable.reshape(len(terms), -1), dependence)
     margin = stdtrit(tests.df, 1 - LEVEL / 2) * se
     columns = {"coef": coef, "se": se, "low": coef - margin, "high": coef + margin}
     columns |= {"p": tests.p, "p_adjusted": holm(tests.p), "testable": tests.testable}
-    table = pd.DataFrame(columns, pd.MultiIndex.from_product([chosen, index], names=["term", "cluster"]))
-    by_term = pd.DataFrame({"common": common, "p": each}, pd.Index(chosen, name="term"))
-    titles = {term: fit.observations.design.title(term, fit.labels) for term in chosen}
-    return Slopes(table, by_term, together if tests.testable.any() else np.nan, Words.of(fit, firm, names), titles)
+    by_term = pd.DataFrame({"common": levels.coefficients(terms)[0], "p": each}, pd.Index(terms, name="term"))
+    return pd.DataFrame(columns, _rows(terms, index)), by_term, together
+
+
+def _rows(terms: list[str], clusters: pd.Index) -> pd.MultiIndex:
+    return pd.MultiIndex.from_product([terms, clusters], names=["term", "cluster"])
 
 
 def equal_slopes(
@@ -219,14 +241,12 @@ def _chosen_terms(fit: CountFit, solution: Solution, terms: Sequence[str] | None
         chosen = [name for name in estimated if name not in theirs]
         if periods is not None:
             chosen = [name for name in chosen if not constant_within(solution.regressors([name])[:, 0], periods)]
-    if not chosen:
-        raise InputError("The fit has no estimated term of the people's own. Add one, or name the terms.")
     return chosen
 
 
 def _converged(solution: Solution) -> Solution:
     if not solution.converged:
-        raise InputError("The fit by cluster did not converge. Name fewer terms, or use the Poisson family.")
+        raise _NoTestError("the fit by cluster did not converge")
     return solution
 
 
