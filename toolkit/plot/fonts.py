@@ -38,7 +38,7 @@ def pdf_fonts(figure: Figure) -> Iterator[None]:
     truetype = all(_is_truetype(get_font(findfont(FontProperties(family=[name])))) for name in names)
     try:
         for text, family in families.items():
-            if family[0] == FONT and text.get_style() == "normal" and _has_latin_cut():
+            if family[0] == FONT and text.get_fontstyle() == "normal" and _has_latin_cut():
                 text.set_fontfamily([_LATIN, *family])
         # Matplotlib mislabels a font of PostScript outlines under Type 42.
         with mpl.rc_context({"pdf.fonttype": 42 if truetype else 3}):

@@ -13,7 +13,7 @@ from toolkit.report.sections.gaps import gap_cells
 from toolkit.study.models import COUNTING, MODELS, Unit
 from toolkit.study.sample import Sample
 
-PARTS = {
+_PARTS = {
     "difference": "Seats above the market",
     "directors": "= from its directors' traits",
     "firms": "+ from its firms' traits",
@@ -50,14 +50,14 @@ def _opening(report: Report, sample: Sample) -> list[Any]:
 
 def _decomposition(sample: Sample, unit: Unit) -> Markup:
     parts, names = sample.decomposition(unit), names_of(sample)
-    ends = {part: parts.table[[part, f"{part}_low", f"{part}_high"]] for part in PARTS}
+    ends = {part: parts.table[[part, f"{part}_low", f"{part}_high"]] for part in _PARTS}
     reach = reach_of(*ends.values())
     cells = {
         title: [interval(signed(row[0]), row, reach, cluster, "bar") for cluster, *row in ends[part].itertuples()]
-        for part, title in PARTS.items()
+        for part, title in _PARTS.items()
     }
     # What is left is the gap of the model that holds every term.
-    cells[PARTS["gap"]] = gap_cells(sample.comparison(list(MODELS)[-1], unit), reach)
+    cells[_PARTS["gap"]] = gap_cells(sample.comparison(list(MODELS)[-1], unit), reach)
     caption = (
         f"How many more seats each cluster's directors hold than the market's {parts.market:.2f}, {COUNTING[unit]}, "
         "and the three parts that add up to it. Lines are 95% intervals, all on one scale."

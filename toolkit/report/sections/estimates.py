@@ -23,6 +23,7 @@ from toolkit.study.study import Study
 
 def regression_section(report: Report) -> Markup:
     study = report.study
+    modelled = "seats beyond the first" if study.settings.regression.shift else "seats"
     ladder = study.main.ladder(study.settings.headline.unit)
 
     def models(sample: Sample, unit: Unit) -> PaperTable:
@@ -31,8 +32,8 @@ def regression_section(report: Report) -> Markup:
     return section(
         "What predicts directorships",
         f"A {FAMILIES[study.settings.regression.family]} regression predicts the seats that each director holds. A "
-        "coefficient of 0.1 means about 10% more for one more unit of its term. Counting seats, a person with three "
-        "seats counts three times; counting directors, once.",
+        f"coefficient of 0.1 means about 10% more {modelled} for one more unit of its term. Counting seats, a person "
+        "with three seats counts three times; counting directors, once.",
         report.by_sample(lambda sample: sample.slopes(sample.settings.headline.unit).summary()),
         folded("The coefficients", report.by_unit(models)),
         folded("The ladder of specifications", report.main_only(with_notes(study, ladder))) if ladder else None,
