@@ -87,3 +87,12 @@ def test_labels_that_fit_no_seats_are_refused(seats, labels):
 def test_the_picture_can_be_read(seats, k, script):
     mixing = interlocks(seats).mixing(random_clusters(seats, k), draws=19)
     assert_legible(mixing.plot(names={each: NAMES[script].format(each) for each in range(1, k + 1)}))
+
+
+def test_clusters_that_follow_each_years_interlocks_raise_no_false_alarms(norway):
+    """Norway's well-connected firms are joined to each other, which shuffled histories alone would miss."""
+    net, rng = interlocks(norway, year="year"), np.random.default_rng(2)
+    busy = net.firms["degree"].rank(pct=True)
+    firm = pd.factorize(busy.index.get_level_values("firm_id"))[0]
+    tests = [net.mixing(busy + rng.normal(0, 0.2, firm.max() + 1)[firm] > 0.6, draws=19) for _ in range(20)]
+    assert sum(each.finding.found for each in tests) <= 3

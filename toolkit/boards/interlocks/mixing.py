@@ -25,8 +25,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 DRAWS, LEAST_DRAWS, LEVEL = 999, 19, 0.05
-LEAST_FIRMS = 10  # in a test, and in each group of similar firms
-_LEAST_HISTORIES = 5  # few firms share a span of years, so larger groups would mix unlike ones
+LEAST_FIRMS = 10
+_LEAST_GROUP = 5  # firms that trade clusters; larger groups mix unlike firms, and raise false alarms
 _MOST_CELLS = 20_000_000  # draws x pairs of clusters
 
 _SHARES = "Of the {pairs:count pair} of seats held by one person, {same:.1%} lie in one cluster"
@@ -130,8 +130,8 @@ def _shuffled(
     history = np.take_along_axis(history, np.maximum.accumulate(present * np.arange(present.shape[1]), axis=1), axis=1)
     ends = np.r_[shared.row, shared.col]
     partners, pairs = (np.bincount(ends, weights, len(firm)) for weights in (None, np.tile(shared.data, 2)))
-    strata, one_year = _similar(_similar(year, partners), pairs), present.shape[1] == 1
-    groups = strata if one_year else _similar(span, np.bincount(firm, pairs), _LEAST_HISTORIES)
+    strata, one_year = _similar(_similar(year, partners, LEAST_FIRMS), pairs), present.shape[1] == 1
+    groups = strata if one_year else _similar(span, np.bincount(firm, pairs))
     tally = _Tally(shared, strata, k)
     rng, in_order, donor = stream(seed, "mixing"), np.argsort(groups, kind="stable"), np.empty(len(groups), np.intp)
     counts, expected = [tally.observed(cluster)], tally.expected(cluster)
@@ -173,7 +173,7 @@ def _shared_seats(board: np.ndarray, holder: np.ndarray) -> sparse.coo_array:
     return sparse.coo_array(sparse.triu(incidence @ incidence.T, 1))
 
 
-def _similar(kind: np.ndarray, interlocks: np.ndarray, least: int = LEAST_FIRMS) -> np.ndarray:
+def _similar(kind: np.ndarray, interlocks: np.ndarray, least: int = _LEAST_GROUP) -> np.ndarray:
     """Each firm's group. Those of one kind are cut by their interlocks, into groups of `least` or more."""
     kind = np.where(interlocks == 0, -1 - kind, kind)  # firms with none stay apart
     groups, made = np.empty(len(kind), np.intp), 0
@@ -194,7 +194,7 @@ def _concluded(counts: np.ndarray, names: pd.Index) -> Mixing:
     first, second = np.triu_indices(len(names))
     pairs = int(counts[0].sum())
     shares = counts[:, first == second].sum(axis=1) / pairs
-    if np.mean(shares == shares.max()) > LEVEL:
+    if np.sum(shares == shares.max()) > max(LEVEL * len(shares), 4):  # a few draws may tie by chance
         return _untestable("too few interlocked firms lie outside the largest cluster for any result to stand out")
     # A cell is judged against the most extreme cell of each shuffle (Westfall and Young 1993). Roots even out the skew.
     roots = np.sqrt(np.maximum(counts, 0) + 3 / 8)
