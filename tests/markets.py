@@ -80,7 +80,9 @@ def write_vendor_pair(folder, seed=0, firms=150, current="9000-01-01", unknown=(
     truth = pd.DataFrame(held, columns=["director", "firm", "cik", "year"]).drop_duplicates(ignore_index=True)
     truth["directorships"] = truth.groupby(["director", "year"])["firm"].transform("size")
     filed = set(zip(accounts["cik"].astype(int), accounts["fyear"], strict=True))
-    truth["has_accounts"] = [each in filed for each in zip(truth.pop("cik").fillna(0), truth["year"], strict=True)]
+    truth["has_accounts"] = [
+        each in filed for each in zip(truth.pop("cik").astype("Int64").fillna(0), truth["year"], strict=True)
+    ]
 
     start, end = roles.pop("start").map(str), roles.pop("end").map(str)
     still_held = end > "2020-06-30"

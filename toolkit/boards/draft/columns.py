@@ -80,6 +80,8 @@ class Survey:
         seats, source, frame = self.seats, self.source, self.seats.frame
         if name not in frame or name == "Intercept":
             return "the study needs this name for itself; rename it"
+        if "`" in name:
+            return "an expression cannot quote a name that holds a backtick; rename it"
         if f"{name} (firm)" in frame:
             return "both tables have it, with different values; rename one"
         if any(name.startswith(dates) for dates in (source.start_column, source.end_column) if dates):
