@@ -3,7 +3,8 @@
     python benchmarks/regression.py [--rows 1000000] [--case NAME ...] [--rscript PATH] [--limit SECONDS]
 
 Each tool has two cores, starts from a table in memory, and is warmed up on a small one. A peer that is not installed
-is skipped, and one that passes the limit is stopped. The ratio is the faster peer's time over ours.
+is skipped, and one that passes the limit is stopped. The ratio is the faster peer's time over ours, and is inf
+if both were stopped.
 """
 
 import json

@@ -158,6 +158,6 @@ def test_a_refit_is_the_fit_of_the_changed_table(seats):
     assert_allclose(refit.mean, expected.predicted, rtol=1e-6)
     assert_allclose(refit.extra_coefficients()[0], expected.table["coef"][["tenure"]], rtol=1e-6)
     assert_allclose(refit.coefficients(["age:gti"])[0], expected.table["coef"][["age:gti"]], rtol=1e-6)
-    assert_allclose(solution.mean_at(sum(solution.linear_parts().values())), solution.mean)
+    assert_allclose(np.exp(sum(solution.linear_parts().values())), solution.mean)
     early = (data["year"] < 2).to_numpy()
     assert_allclose(solution.among(early).mean, tk.count_model(formula, data[early]).predicted, rtol=1e-6)

@@ -9,7 +9,7 @@ the indicators of c clusters. With weights w, fitted means m and residuals e:
     mean_influence(columns)    each row's influence on sum(w column m), through the parameters alone
     leverage(groups)           how far the fit leans towards each group
     regressors(names)          the values behind some rows of the table of coefficients
-    linear_parts()             what each term adds to the log rate;  mean_at(log_rate) turns their sum into means
+    linear_parts()             what each term adds to the log rate
     firm_variables(firms)      the variables that describe the firm, whether in terms, interactions or effects
     parts_with(variables)      the terms, effects and offsets that hold any of those variables
     effects                    each row's level in each absorbed effect
@@ -35,7 +35,6 @@ from toolkit.regression.estimation.effects import Effects
 from toolkit.regression.estimation.point import Point, respond
 from toolkit.regression.estimation.problem import Within
 from toolkit.regression.estimation.solver import TOLERANCE, maximise
-from toolkit.regression.families import likelihood
 
 
 class Solution:
@@ -126,10 +125,6 @@ class Solution:
             for own, j in enumerate(problem.effects.order):
                 parts[f"| {list(design.effects)[j]}"] = estimate.levels[problem.effects.positions[:, own]]
         return parts | {f"offset({key})": design.variables[key].values.astype(float) for key in design.offsets}
-
-    def mean_at(self, log_rate: np.ndarray) -> np.ndarray:
-        """(rows,): the means that the model's family gives to other log rates."""
-        return likelihood(self.counts, log_rate, self._point.estimate.alpha, self._point.problem.truncated).mean
 
     def firm_variables(self, firms: np.ndarray, periods: np.ndarray | None = None) -> list[str]:
         """The variables that never vary within a firm (in one period), other than those that only mark the period."""
