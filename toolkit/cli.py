@@ -66,9 +66,13 @@ _reading_options = _together(
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, if that is in doubt."),
     click.option("--sheet", help="The name or position of a sheet, in a workbook that has several."),
     click.option("--header-row", type=click.IntRange(1), help="The row of the headings, if that is in doubt."),
+    click.option("--first-row", type=click.IntRange(1), help="The first row of data, if that is in doubt."),
+    click.option("--last-row", type=click.IntRange(1), help="The last row of data, if totals or notes follow."),
+    click.option("--zero", multiple=True, metavar="MARK", help="A mark for 0, such as the dash in accounts."),
     click.option("--missing", multiple=True, metavar="MARK", help="Another mark for a missing value; repeat it."),
     click.option("--text", multiple=True, metavar="COLUMN", help="Read this column as names, not numbers; repeat it."),
     click.option("--numbers", multiple=True, metavar="COLUMN", help="Read this column as numbers; repeat it."),
+    click.option("--ordered", multiple=True, metavar="COLUMN", help="Its value labels are ranks; repeat it."),
 )
 
 

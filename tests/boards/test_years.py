@@ -132,6 +132,21 @@ def test_appointments_are_never_one_cross_section_unasked(load, names):
     assert len(load(seats, data={"year": 2012, "all_current": True}).seats) == 3
 
 
+def test_appointments_in_excel_day_counts_are_not_one_cross_section(load):
+    seats = "director_id,firm_id,chair,start,end\na,1,0,36892,37622\nb,1,1,38353,\na,2,1,38718,\n"
+    with pytest.raises(tk.InputError, match='start_column = "start"'):
+        load(seats, data={"year": 2012})
+    with pytest.raises(tk.InputError, match="count days"):
+        load(seats)
+
+
+@pytest.mark.parametrize("form", ["31-Dec-{}", "31/12/{}", "Dec {}"])
+def test_a_year_column_may_hold_dates_with_two_digit_years(load, form):
+    firms = "firm_id,year,size\n" + "".join(f"{n},{form.format(year)},{n}{year}\n" for n in (1, 2) for year in (11, 12))
+    seats = load("director_id,firm_id,chair\na,1,0\nb,2,1\n", firms, data={"year": 2012}).seats
+    assert seats["size"].tolist() == [112, 212]
+
+
 @pytest.mark.parametrize(
     "table",
     [

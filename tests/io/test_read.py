@@ -16,16 +16,6 @@ HEAD = "firm,value,staff,family\n"
 BODY = "007,1234.5,1200,1\nNA,-0.25,3,0\n12,,45,1\n"
 
 
-@pytest.fixture
-def read(tmp_path):
-    def reader(content, **settings):
-        path = tmp_path / "firms.csv"
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return tk.read_table(path, **settings)
-
-    return reader
-
-
 @pytest.mark.parametrize(
     "content",
     [
@@ -59,16 +49,6 @@ def test_each_format_gives_the_clean_table(tmp_path, suffix):
     assert_frame_equal(tk.read_table(path), CLEAN)
 
 
-def test_value_labels_make_categories_but_leave_dummies(tmp_path):
-    labels = {"sector": {1: "Bank", 2: "Mine", 3: "Shop"}, "female": {0: "Man", 1: "Woman"}}
-    table = pd.DataFrame({"sector": [3, 1, 2], "female": [0, 1, 0]})
-    pyreadstat.write_sav(table, tmp_path / "a.sav", variable_value_labels=labels)
-    assert tk.read_table(tmp_path / "a.sav").to_dict("list") == {
-        "sector": ["Shop", "Bank", "Mine"],
-        "female": [0, 1, 0],
-    }
-
-
 @pytest.mark.parametrize(
     ("content", "message", "settings", "expected"),
     [
@@ -78,6 +58,15 @@ def test_value_labels_make_categories_but_leave_dummies(tmp_path):
         ('a,b\n"1,2",1.234\n3,5\n', "'1.234' in row 2.*decimal", {"decimal": "."}, [1.234, 5]),
         ("a,b\nx,15%\ny,0.2\n", "mixes units.*text", {"text": "b"}, ["15%", "0.2"]),
         ("a;b,c\n1;2,3\n", "separator", {"separator": ";", "text": "b,c"}, ["2,3"]),
+        ("Firma;NACE;Mitarbeiter\nA;62.01;850\nB;10.51;1.200\n", "'1.200' in row 3", {"decimal": ","}, [850, 1200]),
+        ("a\tday\tb\nx\t31.12\t2.345\ny\t30.06\t1.234\n", "'2.345'.*decimal", {"decimal": ","}, [2345, 1234]),
+        ("a;share;b\nx;0.5;850\ny;0.25;1.200\n", "'1.200' in row 3.*decimal", {"decimal": "."}, [850, 1.2]),
+        ("a,b\nx, 12 \ny, - \n", "'-' in row 3.*zero.*missing", {"zero": "-"}, [12, 0]),
+        ('a,b\nx," $1,200.50 "\ny, $-   \n', "row 3.*zero", {"zero": "-"}, [1200.5, 0]),
+        ("a;b\nx;1,5 €\ny; –   € \n", "row 3.*zero = ..–..", {"zero": "–"}, [1.5, 0]),
+        ("a,b\nx,宏碁\n".encode("cp950"), "not UTF-8.*cp950", {"encoding": "cp950"}, ["宏碁"]),
+        ("a,b\nx,㈱髙島屋\n".encode("cp932"), "not UTF-8.*cp932", {"encoding": "cp932"}, ["㈱髙島屋"]),
+        ("a,b\nx,朱镕基\n".encode("gbk"), "not UTF-8.*gb18030", {"encoding": "gb18030"}, ["朱镕基"]),
         ("x,7\ny,8\n", "holds numbers.*header_row", {"header_row": 1}, [8]),
     ],
 )
@@ -109,8 +98,30 @@ def test_identifiers_stay_text_without_hints(read):
     assert table.to_numpy().tolist()[:2] == [["1", "01", "12345678901234567891"], ["NA", "10", "12345678901234567892"]]
 
 
-def test_a_firm_called_total_is_kept(read):
-    assert read("firm,size\nBP,5\nEni,3\nTotal,4\n")["firm"].tolist() == ["BP", "Eni", "Total"]
+@pytest.mark.parametrize(
+    "codes", [[2**53, 2**53 + 1], [-(2**53), -(2**53) - 1], [2**64 - 2, 2**64 - 1], ["12E3", "45E1"]], ids=str
+)
+def test_codes_that_no_float_holds_stay_apart(read, codes):
+    assert read(f"a,b\nx,{codes[0]}\ny,{codes[1]}\n")["b"].tolist() == list(map(str, codes))
+
+
+def test_sixteen_digits_that_a_float_holds_are_an_amount(read):
+    assert read("a,b\nx,1700000000000001\ny,1e5\n")["b"].tolist() == [1_700_000_000_000_001, 100_000]
+
+
+def test_a_bare_dash_is_missing_unless_it_is_named_as_zero(read):
+    content = "a,b,c\nx,-,nil\n-,4,2\n"
+    assert read(content)["b"].isna().tolist() == [True, False]
+    assert read(content.replace("x,-", "x, - "), missing="-")["b"].isna().tolist() == [True, False]
+    assert read(content, zero=["-", "Nil"]).fillna("?").to_numpy().tolist() == [["x", 0, 0], ["?", 4, 2]]
+
+
+def test_advice_does_not_repeat_the_encoding_that_failed(read):
+    with pytest.raises(tk.InputError, match=r"not big5 text.*cp950"):
+        read("a,b\nx,宏碁\n".encode("cp950"), encoding="big5")
+    with pytest.raises(tk.InputError) as refusal:
+        read(b"a,b\nx,\x81\n", encoding="windows-1252")
+    assert "cp1252" not in str(refusal.value)
 
 
 def test_named_marks_are_missing_and_rows_keep_their_numbers(read):

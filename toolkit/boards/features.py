@@ -107,6 +107,9 @@ def why_unusable(column: pd.Series) -> str | None:
         refuse_stray_text(column, remedy, at_least=0.6)
     # In a handful of rows, even real categories seldom repeat.
     if count > MOST_CATEGORIES or count == len(known) > 3 or count > max(len(known) / 2, 10):
+        amounts = cells.is_number(distinct.text) & ~cells.is_code(distinct.text)
+        if amounts.all() and not names_identifier(name):
+            return "numbers stored as text"
         return "free text" if distinct.text.str.count(" ").mean() >= 3 and not names_identifier(name) else IDENTIFIER
     return IDENTIFIER if words(name)[-1:] == ["id"] else None
 

@@ -166,7 +166,12 @@ def _open(
             hashes[role] = _content_hash(table.cells)
         elif file is not None:
             path = folder / Path(file.replace("\\", "/")).expanduser()
-            table = open_table(path, settings, fits)
+            try:
+                table = open_table(path, settings, fits)
+            except InputError as error:
+                if role == "firms" and "_row = " in str(error):
+                    raise InputError(f"{error} For this file, it goes inside firms_reading = {{ }}.") from None
+                raise
             with path.open("rb") as content:
                 digest = hashlib.file_digest(content, "sha256").hexdigest()
             hashes[path.name if hashes.get(path.name, digest) == digest else file] = digest

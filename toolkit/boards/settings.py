@@ -53,7 +53,8 @@ class DataSettings(ReadSettings):
 
     def for_firms(self) -> ReadSettings:
         changes = self.firms_reading.model_dump(exclude_defaults=True) if self.firms_reading else {}
-        return self.model_copy(update=changes)
+        # Where one table begins and ends says nothing of the other.
+        return self.model_copy(update={"first_row": None, "last_row": None} | changes)
 
     @field_validator("years", mode="before")
     @classmethod

@@ -3,6 +3,7 @@
 Each function takes a Series of text, usually the distinct values of a column.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,20 @@ def as_text(cell: Any) -> str:
     return "" if cell is None or cell is pd.NA or cell is pd.NaT else str(cell)
 
 
+def spelled_marks(marks: Iterable[Any] | None) -> set[str]:
+    """The marks of a setting such as `missing`, in lower case."""
+    return {as_text(mark).strip().lower() for mark in marks or ()}
+
+
+def marked_numbers(marks: Iterable[Any] | None) -> list[float]:
+    """The numbers among such marks, each also as single precision holds it: -99.9 is -99.900002 there."""
+    if not marks:
+        return []
+    values = numbers(pd.Series(list(spelled_marks(marks)), dtype="str"), ".").dropna()
+    with np.errstate(over="ignore"):
+        return [*values, *values[values % 1 != 0].astype(np.float32).astype(float)]
+
+
 def numbers(text: pd.Series, decimal: str) -> pd.Series:
     """The numbers that the text spells with this decimal mark, and NaN where it spells none."""
     point, group = (r"\.", ",") if decimal == "." else (",", r"\.")
@@ -44,7 +59,7 @@ def numbers(text: pd.Series, decimal: str) -> pd.Series:
     values = _floats(text.where(plain), decimal)
     dressed = text[~plain & text.str.contains("[0-9０-９]")]
     if len(dressed):
-        bare = dressed.str.replace(rf"{_SPACE}*({_UNIT}|％){_SPACE}*", "", n=1, regex=True)
+        bare = without_unit(dressed)
         if bare.str.contains(NOT_ASCII).any():
             bare = bare.str.translate(_PLAIN_SIGNS)
         bare = bare.str.replace(r"^\((.*)\)$", r"-\1", regex=True).str.replace(r"^(.+)-$", r"-\1", regex=True)
@@ -59,6 +74,10 @@ def units(text: pd.Series) -> pd.Series:
     """The percent or currency sign in each cell, or ""."""
     marked = text[text.str.contains(f"{_UNIT}|％")].str.replace("％", "%")
     return marked.str.extract(f"({_UNIT})")[0].reindex(text.index, fill_value="")
+
+
+def without_unit(text: pd.Series) -> pd.Series:
+    return text.str.replace(rf"{_SPACE}*({_UNIT}|％){_SPACE}*", "", n=1, regex=True)
 
 
 def answers(text: pd.Series) -> pd.Series:
@@ -79,8 +98,12 @@ def is_quantity(text: pd.Series) -> pd.Series:
 
 
 def is_code(text: pd.Series) -> pd.Series:
-    """Which cells hold digits that would not survive as a number: 007, or more than a float can hold."""
-    return text.str.fullmatch("0[0-9]+([eE][0-9]+)?|[0-9]{17,}")
+    """Which cells hold digits that would not survive as a number: 007, 12E3, or more than a float can hold."""
+    codes = text.str.fullmatch("(0[0-9]+|[0-9]{2,}[eE][0-9]+|-?[0-9]{16,})")
+    if codes.any():
+        digits = text.str.lstrip("-")
+        codes &= ~(digits.str.fullmatch("[1-9][0-9]{15}") & (digits < str(2**53)))
+    return codes
 
 
 def is_date(text: pd.Series) -> pd.Series:

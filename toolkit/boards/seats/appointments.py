@@ -26,6 +26,7 @@ _ENDS = re.compile(
     r"|terminat|austritt|[卸離离解]任|[結结]束|[終终]止|迄"
 )
 _BIRTH = re.compile(r"birth|born|\b(dob|yob)\b|geburt|naissance|出生|生日")
+_EXCEL_ORIGIN = day_number(1899, "12-30")
 _JUDGED_ROWS = 10_000
 
 
@@ -117,18 +118,27 @@ def date_pair(table: Table, firm_column: str) -> tuple[str, str] | None:
 
 def _days_if_dates(column: pd.Series, firms: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
     """The first and last days of a column that holds the dates of seats, and not of firms."""
+    name = " ".join(words(str(column.name)))
+    parse = _date_or_day_count if _STARTS.search(name) or _ENDS.search(name) else parse_date
     glance = Distinct.of(column.dropna().iloc[:200]).text
-    spans = [parse_date(cell) or parse_date(cell, "mdy") for cell in glance]
+    spans = [parse(cell, "dmy") or parse(cell, "mdy") for cell in glance]
     if not spans or spans.count(None) > 0.1 * len(spans):
         return None
     distinct = Distinct.of(column)
     pairs = len(np.unique(firms.astype(np.int64) * len(distinct.text) + distinct.codes))
     if pairs == len(np.unique(firms)) < len(firms):
         return None
-    readings = ([parse_date(cell, order) for cell in distinct.text.tolist()] for order in ("dmy", "mdy"))
+    readings = ([parse(cell, order) for cell in distinct.text.tolist()] for order in ("dmy", "mdy"))
     best = min(readings, key=lambda reading: reading.count(None))
     first, last = np.array([span or UNKNOWN for span in best], dtype=float).T
     return (first[distinct.codes], last[distinct.codes]) if np.isfinite(first).any() else None
+
+
+def _date_or_day_count(text: str, order: str) -> tuple[float, float] | None:
+    """A count of days, as Excel stores 1927 to 2064, shows that rows are appointments, though it is never read."""
+    if re.fullmatch(r"[1-5][0-9]{4}(\.0)?", text):
+        return _EXCEL_ORIGIN + float(text), _EXCEL_ORIGIN + float(text)
+    return parse_date(text, order)
 
 
 def _settle_doubts(

@@ -28,7 +28,11 @@ def year_columns(table: Table) -> list[str]:
 def years_of(table: Table, column: str) -> pd.Series:
     """The calendar year in each cell."""
     distinct = Distinct.of(table.cells[column])
-    return distinct.spread(cells.years(distinct.text))
+    years = cells.years(distinct.text)
+    for at, cell in distinct.text[years.isna() & cells.is_date(distinct.text)].items():  # such as 31-Dec-21
+        if (days := parse_date(cell) or parse_date(cell, "mdy")) and np.isfinite(days[1]):
+            years[at] = date_of(days[1]).year
+    return distinct.spread(years)
 
 
 def dating_columns(source: DataSettings, tables: list[Table]) -> list[str | None]:

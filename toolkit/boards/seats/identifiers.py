@@ -19,7 +19,7 @@ _CODE = r"0+|-1|-(9+|8+|7+)(\.9+)?|9{3,}"
 
 def identifiers(table: Table, column: str, blank_allowed: bool = False) -> pd.Series:
     """A column of identifiers as text, none of them missing or rounded."""
-    distinct = Distinct.of(table.cells[column])
+    distinct = Distinct.of(table.codes(column))
     if (blank := distinct.text.str.lower().isin(cells.MISSING_SIGNS)).any() and not blank_allowed:
         table.refuse(
             f"column {column!r} has no identifier in row "
@@ -51,6 +51,7 @@ def firm_ids(table: Table, column: str, source: DataSettings) -> pd.Series:
 
 def matched_ids(seats: Table, column: str, firms: Table, key: str, source: DataSettings) -> tuple[pd.Series, pd.Series]:
     """The firm of each row of seats and of each row of firms, spelled alike. A link may be "", which matches none."""
+    _refuse_other_coding(seats, column, firms, key)
     ids, listed_ids = (identifiers(*each, bool(source.firm_link)) for each in ((seats, column), (firms, key)))
     if source.firm_link:
         ids, listed_ids = (each.mask(each.str.lower().isin(cells.MISSING_WORDS), "") for each in (ids, listed_ids))
@@ -77,9 +78,26 @@ def matched_ids(seats: Table, column: str, firms: Table, key: str, source: DataS
             f"only {matched:,} of the {len(wanted):,} firms in column {column!r} are in column {key!r} of "
             f"{firms.name}: the one has {listed(map(repr, absent.iloc[:3]))}, and the other "
             f"{listed(map(repr, spare.iloc[:3]))}. Name two columns that hold the same kind of identifier, as firm_id "
-            "(or firm_link) and firm_id_in_firms."
+            f"(or firm_link) and firm_id_in_firms.{_by_labels((seats, column), (firms, key))}"
         )
     return ids, listed_ids
+
+
+def _refuse_other_coding(seats: Table, column: str, firms: Table, key: str) -> None:
+    """Stata's `encode` numbers the firms of each file afresh, so that equal codes need not be one firm."""
+    mine, theirs = seats.labels(column).by_code, firms.labels(key).by_code
+    names = set(theirs.values())
+    for code, label in mine.items():
+        if theirs.get(code) != label and label in names:
+            seats.refuse(
+                f"firm {label!r} is number {cells.as_text(code)} in column {column!r}, but has another number in "
+                f"{firms.name}.{_by_labels((seats, column), (firms, key))}"
+            )
+
+
+def _by_labels(*columns: tuple[Table, str]) -> str:
+    labelled = list(dict.fromkeys(name for table, name in columns if table.labels(name).by_code))
+    return f" To match by value labels and not by their codes, set {setting('text', labelled)}." if labelled else ""
 
 
 def refuse_placeholders(table: Table, ids: pd.Series, codes: np.ndarray, most_seats: np.ndarray) -> None:

@@ -147,8 +147,8 @@ def join_tables(
 
 def _prepared(source: DataSettings, tables: list[Table], notes: list[Remark]) -> list[Table]:
     """The chosen rows with their noes filled in, once the settings are known to name columns of the tables."""
-    for option, names in (("text", source.text), ("numbers", source.numbers), ("blank_is_no", source.blank_is_no)):
-        for name in names:
+    for option in ("text", "numbers", "ordered", "blank_is_no"):
+        for name in getattr(source, option):
             if not any(table.find(name) for table in tables):
                 tables[0].require(name, setting(option))
     column = tables[0].require(source.director_id, "director_id")

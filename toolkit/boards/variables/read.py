@@ -25,6 +25,7 @@ class Use:
 
     terms: tuple[Term, ...] = ()  # none for a column that only picks a sample
     numeric: bool = False  # whether only numbers will do
+    feature: bool = False  # whether it is clustered on as it is
     absorbed: bool = False  # whether its values are the levels of an absorbed effect
     regressor: bool = False  # whether it enters a regression as it is
     computed: bool = False  # whether an expression reads it
@@ -74,6 +75,8 @@ def read_variable(table: Table, name: str, use: Use) -> pd.Series:
             column = _categories(table, column, use, numeric)
     except InputError as error:
         table.refuse(str(error).replace("Column", "column", 1))
+    if use.feature:
+        refuse_unknown_order(table, name)
     if use.measured:
         refuse_missing_codes(table, column)
     try:
@@ -94,6 +97,16 @@ def check_terms(column: pd.Series, use: Use) -> None:
                 f"Column {column.name!r} has {values.nunique():,} categories; the limit is {MAX_CATEGORIES}. Group "
                 "them, list the column as absorb under [regression], or take it out of the study."
             )
+
+
+def refuse_unknown_order(table: Table, name: str) -> None:
+    """Refuse to cluster on value labels that may be ranks or mere names: the distances would differ."""
+    if (labels := table.labels(name)).order_unknown:
+        table.refuse(
+            f"column {name!r} has the labels {listed(map(repr, labels.by_code.values()))}, and the file does not say "
+            f"whether they are ranks. Set {setting('ordered', [*table.settings.ordered, name])} if they are, in that "
+            f"order, or {setting('text', [*table.settings.text, name])} if they are not."
+        )
 
 
 def only_yeses(column: pd.Series) -> bool:
@@ -133,8 +146,9 @@ def _categories(table: Table, column: pd.Series, use: Use, numeric: bool) -> pd.
             column, f"if these are categories, write the term as category({name})", decimal=table.settings.decimal
         )
         if distinct.share(cells.is_number(distinct.text), present) > 0.5:
+            codes = present if table.typed else cells.is_code(distinct.text)
             raise InputError(
-                f"Column {name!r} has {distinct.cite(cells.is_code(distinct.text))}, which could be codes or amounts. "
+                f"Column {name!r} has {distinct.cite(codes)} as text, which could be codes or amounts. "
                 f'For codes write the term as category({name}); for amounts set numbers = ["{name}"].'
             )
     elif not declared and not use.terms and not use.absorbed and not names_identifier(name):

@@ -83,6 +83,7 @@ def read_wishes(
         column: Use(
             terms=tuple(term for term in terms if term.column == column),
             numeric=column in numeric,
+            feature=Term(column) in feature_terms,
             absorbed=column in effects,
             regressor=Term(column) in terms[len(feature_terms) :],
         )
