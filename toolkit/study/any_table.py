@@ -11,7 +11,7 @@ import pandas as pd
 from toolkit.boards.dataset import Dataset, Roles
 from toolkit.boards.features import Columns, choose_columns, why_unusable
 from toolkit.boards.variables.codes import refuse_missing_codes
-from toolkit.boards.variables.read import only_yeses, tidy_categories
+from toolkit.boards.variables.read import only_yeses, refuse_unknown_order, tidy_categories
 from toolkit.cluster.checks.units import unit_codes
 from toolkit.core.display import counted
 from toolkit.core.errors import InputError, listed
@@ -129,6 +129,8 @@ def _chosen(table: Table, use: list[str], aside: dict[str, str]) -> tuple[pd.Dat
                 raise InputError(f"Column {name!r} is infinite in row {rows}. Correct or empty those cells.")
     except InputError as error:
         table.refuse(str(error))
+    for name in columns.kinds:
+        refuse_unknown_order(table, name)
     for name in (name for name, kind in columns.kinds.items() if kind == "numeric"):
         refuse_missing_codes(table, values[name])
     return values, Columns(columns.kinds, columns.left_out | aside)
