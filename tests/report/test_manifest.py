@@ -52,3 +52,13 @@ def test_a_kill_at_each_rename_and_a_rerun_leave_a_whole_folder_and_every_edit(t
         assert not list(out.glob(".*"))
         rename += 1
     assert rename >= 11
+
+
+def test_an_edited_manifest_is_kept_and_an_unedited_one_is_not(tmp_path):
+    for _ in range(2):
+        run(tmp_path, "first", "a.png")
+    assert not list(tmp_path.glob("*-edited-*"))
+    manifest = tmp_path / "manifest.json"
+    manifest.write_text(edited := manifest.read_text().replace("{", '{"note": "as submitted",', 1))
+    run(tmp_path, "second", "a.png")
+    assert [path.read_text() for path in tmp_path.glob("*-edited-*")] == [edited]

@@ -3,6 +3,8 @@ import pandas as pd
 import pytest
 
 import toolkit as tk
+from toolkit.io.settings import ReadSettings
+from toolkit.study.opening import open_table_study
 
 pytestmark = pytest.mark.xdist_group("any table")
 
@@ -71,3 +73,18 @@ def test_any_algorithm_of_the_registry_can_be_an_input(shops, boardlens, tmp_pat
     assert result.exit_code == 0, result.output
     assert tk.adjusted_rand(pd.read_csv(tmp_path / "labels.csv")["cluster"].dropna(), shops["cluster"].drop(7)) == 1
     assert "HDBSCAN" in (tmp_path / "report.html").read_text(encoding="utf-8").partition('id="methods"')[2]
+
+
+def test_the_way_a_file_is_read_is_part_of_the_caches_key(shops, tmp_path):
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        for name in "ab":
+            shops[["área m2"]].assign(staff=shops["staff"] + len(book.sheets)).to_excel(
+                book, sheet_name=name, index=False
+            )
+    assert len({open_table_study(tmp_path / "t.xlsx", ReadSettings(sheet=name)).key for name in "ab"}) == 2
+
+
+def test_the_groups_may_be_called_cluster(shops, tmp_path):
+    shops.assign(cluster=np.arange(60) % 30).to_csv(tmp_path / "t.csv", index=False)
+    main = open_table_study(tmp_path / "t.csv", ReadSettings(), groups="cluster", quick=True).main
+    assert len(main.firm_labels) == 30

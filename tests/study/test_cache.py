@@ -1,4 +1,5 @@
 import json
+import os
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 from io import BytesIO
@@ -130,3 +131,10 @@ def test_data_with_no_plain_form_is_computed_and_not_kept(tmp_path):
     assert Cache(tmp_path)(len, bands) == 3
     assert Cache(tmp_path)(pd.cut, [1, 5, 9], 3).equals(bands.array)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such modes")
+def test_an_entry_is_private_even_in_a_folder_that_is_not(tmp_path, frame):
+    tmp_path.chmod(0o755)
+    Cache(tmp_path)(doubled, frame)
+    assert [path.stat().st_mode & 0o077 for path in tmp_path.iterdir()] == [0]

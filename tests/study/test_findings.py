@@ -117,3 +117,17 @@ def test_editing_what_a_sample_hands_out_leaves_the_study_alone():
         before = handed.copy()
         handed.iloc[:] = handed.to_numpy()[::-1]
         assert getattr(main, name).equals(before)
+
+
+def test_a_model_without_terms_claims_to_allow_for_none():
+    main = study_of(tk.example_market(31, firms=200), regression={}).main
+    assert "own" not in str(main.comparison("partial").finding).replace("-owned", "")
+    assert "their firms' traits" in main.settings.predictors("full") and "own" not in main.settings.predictors("full")
+
+
+def test_check_refuses_a_sample_too_small_for_any_k():
+    market = tk.example_market(31, firms=200)
+    few = {"few": {"firm_id": market.firms["firm_id"][:4].tolist()}}
+    study = study_of(market, samples=few, clustering={"features": ["gti", "firm_age"], "min_k": 5})
+    with pytest.raises(tk.InputError, match="sample 'few': No k"):
+        study.check()

@@ -174,7 +174,7 @@ def _open(
                 raise
             with path.open("rb") as content:
                 digest = hashlib.file_digest(content, "sha256").hexdigest()
-            hashes[path.name if hashes.get(path.name, digest) == digest else file] = digest
+            hashes[path.name if hashes.get(path.name, digest) == digest else f"{path.name} ({role})"] = digest
         else:
             continue
         tables.append(table)

@@ -80,8 +80,8 @@ class Boards(Result):
 
     @property
     def seats(self) -> pd.DataFrame:
-        """The identifiers and directorships, then the tables' own columns."""
-        return self.dataset.frame
+        """The identifiers and directorships, then the tables' own columns. A copy, which may be edited."""
+        return self.dataset.frame.copy()
 
     @cached_property
     def table(self) -> pd.DataFrame:

@@ -5,7 +5,9 @@ import platform
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
-from pathlib import Path
+from hashlib import sha256
+from pathlib import Path, PureWindowsPath
+from typing import Any
 
 from toolkit.core.errors import InputError, listed
 from toolkit.core.versions import library_versions
@@ -14,7 +16,7 @@ from toolkit.study.settings import StudySettings
 
 FORMAT_VERSION = 1
 ASSIGNMENTS, LABELS = "assignments.csv", "labels.csv"  # the main table of a study, and of any table's clusters
-_NAME = "manifest.json"
+_NAME, _OWN_HASH = "manifest.json", "manifest_hash"
 
 
 @contextmanager
@@ -39,7 +41,9 @@ def output_folder(
         _refuse_to_replace(out, names, inputs)
         recorded = settings.model_dump(mode="json")
         # A path may name the user or their machine, and the folder is made to be passed on.
-        recorded["data"] |= {role: Path(path).name for role in ("seats", "firms") if (path := recorded["data"][role])}
+        recorded["data"] |= {
+            role: PureWindowsPath(path).name for role in ("seats", "firms") if (path := recorded["data"][role])
+        }
         manifest = {
             "format_version": FORMAT_VERSION,
             "seed": settings.seed,
@@ -49,11 +53,19 @@ def output_folder(
             "versions": {"python": platform.python_version(), **library_versions()},
             "files": {name: file_hash(folder / name) for name in names},
         }
-        write_text(folder / _NAME, json.dumps(manifest, indent=2, ensure_ascii=False) + "\n")
+        write_text(folder / _NAME, _text(manifest | {_OWN_HASH: _hash(manifest)}))
 
 
 def write_text(path: Path, text: str) -> None:
     path.write_text(text, encoding="utf-8", newline="\n")
+
+
+def _text(manifest: Mapping[str, Any]) -> str:
+    return json.dumps(manifest, indent=2, ensure_ascii=False) + "\n"
+
+
+def _hash(manifest: Mapping[str, Any]) -> str:
+    return sha256(_text(manifest).encode()).hexdigest()
 
 
 def _refuse_to_replace(out: Path, names: list[str], inputs: list[Path]) -> None:
@@ -69,8 +81,10 @@ def _refuse_to_replace(out: Path, names: list[str], inputs: list[Path]) -> None:
 def _earlier_files(out: Path) -> dict[str, str]:
     """The hash of each file that an earlier run wrote here."""
     with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
-        written = json.loads((out / _NAME).read_text(encoding="utf-8"))["files"]
-        written |= {_NAME: file_hash(out / _NAME)}
+        manifest = json.loads((out / _NAME).read_text(encoding="utf-8"))
+        recorded = manifest.pop(_OWN_HASH, None)
+        unedited = recorded in (None, _hash(manifest))
+        written = manifest["files"] | {_NAME: file_hash(out / _NAME) if unedited else ""}
         return {
             name: digest for name, digest in written.items() if (out / name).resolve().is_relative_to(out.resolve())
         }

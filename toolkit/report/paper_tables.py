@@ -72,6 +72,7 @@ def _gaps(study: Study) -> Iterator[PaperTable]:
     headings = ["mean seats", "above the market", "from directors", "from firms", "gap left", "95% from", "95% to"]
     numbers = _named(study, lambda sample: sample.decomposition(unit).table[parts].set_axis(headings, axis=1))
     note = f"Mean directorships, {COUNTING[unit]}, less the market's, and three parts that add up to that difference."
+    note = f"{note} {study.main.decomposition_note}".strip()
     title, shown = "Where each cluster's difference comes from", numbers.map(number, decimals=3)
     yield PaperTable("decomposition", title, study.decompositions(), note, shown, numbers)
 

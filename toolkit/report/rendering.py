@@ -31,21 +31,21 @@ Start = Callable[[Callable[[], Any]], Job]
 
 @contextmanager
 def second_core() -> Iterator[Start]:
-    """Gives a function that starts a job. The jobs hold the GIL, so the helper is a process, fed one at a time."""
+    """Gives a function that starts a job. The jobs hold the GIL, so they go to a process, fed one at a time."""
     if worker_count() == 1:
         yield lambda work: (work, Future())
         return
-    helper, feeder = ProcessPoolExecutor(1), ThreadPoolExecutor(1)
+    process, feeder = ProcessPoolExecutor(1), ThreadPoolExecutor(1)
     try:
-        feeder.submit(lambda: helper.submit(_warm_up).result())
-        yield lambda work: (work, feeder.submit(lambda: helper.submit(work).result()))
+        feeder.submit(lambda: process.submit(_warm_up).result())
+        yield lambda work: (work, feeder.submit(lambda: process.submit(work).result()))
     finally:
         feeder.shutdown(wait=False, cancel_futures=True)
-        helper.shutdown(kill_workers=True)
+        process.shutdown(kill_workers=True)
 
 
 def finished(jobs: Mapping[str, Job]) -> dict[str, Any]:
-    """Each job's outcome. Those that the helper has not begun are done here, from the other end of its queue."""
+    """Each job's outcome. Those not begun in the second process are done here, from the queue's other end."""
     return {name: work() if begun.cancel() else begun.result() for name, (work, begun) in reversed(list(jobs.items()))}
 
 

@@ -101,9 +101,10 @@ def _keep(entry: Path, key: str, value: Any) -> None:
 
 
 def _store(entry: Path, value: Any) -> None:
-    entry.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # entries hold the user's data
+    entry.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     unfinished = entry.with_suffix(f".{uuid4().hex}.npz")
     try:
+        unfinished.touch(0o600)  # entries hold the user's data
         with unfinished.open("wb") as file:
             dump(value, file)
         unfinished.replace(entry)  # atomic, so another run sees all of an entry or none

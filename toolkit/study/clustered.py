@@ -119,9 +119,10 @@ class Clustered(Result):
         keys = [column for column in (roles.firm, roles.period) if column]
         if not keys:
             return self.labels
-        rows = self.dataset.frame[keys].assign(cluster=self.labels).value_counts(sort=False)
-        commonest = rows.sort_index().sort_values(ascending=False, kind="stable").index.to_frame(index=False)
-        return commonest.drop_duplicates(keys).set_index(keys)["cluster"].sort_index()
+        rows = self.labels.groupby([*(self.dataset.frame[key] for key in keys), self.labels]).size()
+        commonest = rows.sort_values(ascending=False, kind="stable").index
+        labels = pd.Series(commonest.get_level_values(-1), commonest.droplevel(-1), name="cluster")
+        return labels[~labels.index.duplicated()].sort_index()
 
     @cached_property
     def profiles(self) -> Profiles:

@@ -4,6 +4,8 @@ from toolkit.cluster.ensemble import check_feasible
 from toolkit.core.errors import InputError
 from toolkit.study.sample import Sample
 
+_HANDFUL = 50
+
 
 def check_sample(sample: Sample, place: str) -> None:
     """`place` is what a message calls the sample."""
@@ -20,6 +22,9 @@ def check_sample(sample: Sample, place: str) -> None:
             check_feasible(
                 sample.features, sample.settings.plan, "rows", "Save a random sample of them as a file of its own."
             )
+        # A handful of firms may support no k, or no fit. Clustering them is the only way to know, and takes no time.
+        if len(sample.features.drop_duplicates()) <= max(_HANDFUL, min(sample.settings.plan.k)):
+            _ = sample.ensemble
     except InputError as reason:
         raise InputError(f"{place}: {reason}") from None
 

@@ -71,8 +71,8 @@ def answer_of(sample: Sample, evidence: Evidence) -> Answer:
     cautions, trust = tuple(_cautions(sample, evidence)), tuple(_grounds_for_trust(sample, evidence))
     if sample.dataset.roles.outcome is None:
         names = listed((f"“{name}”" for name in sample.profiles.names), 10)
-        found = f"The {len(sample.labels):,} rows fall into {counted(sample.consensus().k, 'cluster')}: {names}."
-        return Answer(found, (), cautions, trust)
+        found = f"The {len(sample.labels):,} rows fall into {counted(sample.consensus().k, 'cluster')}."
+        return Answer(found, (f"They are {names}.",), cautions, trust)
     parts = sample.decomposition(sample.settings.headline.unit)
     clusters = {cluster: parts.sentence(cluster) for cluster in parts.table.index}
     return Answer(verdict(sample), tuple(_points(sample, evidence)), cautions, trust, clusters)

@@ -34,5 +34,5 @@ def firm_table(all_seats: pd.DataFrame, main: Sample, network: Interlocks) -> pd
         for name in features
         if name in measures and (features[name] == measures[name])[features[name].notna()].all()
     ]
-    features = features.drop(columns=repeats).rename(columns={name: f"{name} (feature)" for name in measures})
+    features = features.drop(columns=repeats).rename(columns={name: f"{name} (feature)" for name in [*measures, *keys]})
     return features.join(measures).reset_index()

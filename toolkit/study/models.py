@@ -10,20 +10,17 @@ ModelName = Literal["partial", "full"]
 @dataclass(frozen=True)
 class StudyModel:
     holds: tuple[str, ...]  # the lists under [regression] that it takes
-    predictors: str  # those terms in words, to follow "than"
     question: str
 
 
 MODELS: dict[ModelName, StudyModel] = {
     "partial": StudyModel(
         ("director",),
-        "their own traits",
-        "whether a kind of firm has busier directors than their own traits suggest",
+        "whether a kind of firm has busier directors than would be expected without knowing the firm",
     ),
     "full": StudyModel(
         ("director", "firm", "controls", "absorb"),
-        "their own and their firms' traits",
-        "whether the firms' features, which it already holds one by one, add anything in combination",
+        "whether anything is left once the firms' terms and the controls are held equal too",
     ),
 }
 UNITS: tuple[Unit, ...] = get_args(Unit)

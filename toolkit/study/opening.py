@@ -146,7 +146,7 @@ def open_table_study(
     """A study of any table. Its rows have no outcome, so it ends with the clusters and their checks."""
     table = load_any_table(path, reading, use, drop, groups, measure)
     clustering = {"features": table.columns.used, "measure": table.measure} | ({"scaling": scaling} if scaling else {})
-    values = {"title": f"Clusters in {path.name}", "seed": seed, "clustering": clustering}
+    values = {"title": f"Clusters in {path.name}", "seed": seed, "data": reading.model_dump(), "clustering": clustering}
     settings = settings_from(values | ({"consensus": {"inputs": inputs}} if inputs else {}), table.name)
     return Study(settings.quick() if quick else settings, table, cache_at(cache), quick, (path,))
 

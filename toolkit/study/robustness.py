@@ -16,7 +16,6 @@ from toolkit.core.results import Result
 from toolkit.regression.families import FAMILIES
 from toolkit.regression.gaps.compare import Comparison, compare
 from toolkit.regression.gaps.statistic import LEVEL
-from toolkit.study.clustered import RERUN_STARTS
 from toolkit.study.sample import Sample
 from toolkit.study.views import changes_for, robustness_measures
 from toolkit.terms.term import Term, parse_term
@@ -24,7 +23,6 @@ from toolkit.terms.term import Term, parse_term
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-STARTS = RERUN_STARTS
 _BUSIEST = 0.01  # the share of directors
 _SKEWED = 2
 _OTHER_WAYS = Claim(
@@ -32,7 +30,7 @@ _OTHER_WAYS = Claim(
     found="Run in {tested:count other way} that could be tested, the study finds a gap in {found} of them{same}."
     "{untested}",
     not_found="Run in {tested:count other way} that could be tested, the study finds a gap in none, and none leaves "
-    "room for one larger than {bound:g}.{untested}",
+    "room for one larger than {bound:g} in a cluster that it could test.{untested}",
     not_testable="None of the {ways:count other way} to run the study could test anything.",
 )
 
@@ -146,7 +144,7 @@ def _outcome(comparison: Comparison, main_sources: list[tuple[Any, ...]]) -> dic
     bound = finding.figures["bound"] if finding.outcome == "not found" else float("nan")
     results = {
         "found": "a gap in " + " or ".join(" + ".join(map(str, source)) for source in sources[:4]),
-        "not found": f"no gap larger than {bound:g}",
+        "not found": f"no gap larger than {bound:g}{' where tested' if comparison.untestable else ''}",
         "not testable": "not testable",
     }
     if sources[4:]:

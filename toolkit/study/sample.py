@@ -68,7 +68,9 @@ class Sample(Clustered):
         """Actual against predicted directorships in each cluster."""
 
         def compared() -> Comparison:
-            return compare(self.fit(model, unit), self.labels, names=self._names, predictors=MODELS[model].predictors)
+            return compare(
+                self.fit(model, unit), self.labels, names=self._names, predictors=self.settings.predictors(model)
+            )
 
         return self.once(("comparison", model, unit), compared)
 
@@ -76,6 +78,16 @@ class Sample(Clustered):
         """Each cluster's difference from the market, split into its directors, its firms, and the gap that is left."""
         fits = (self.fit(model, unit) for model in MODELS)
         return self.once(("decomposition", unit), lambda: self.cache(decompose, *fits, self.labels, names=self._names))
+
+    @property
+    def decomposition_note(self) -> str:
+        """Where the terms that are neither a director's trait nor a firm's are counted."""
+        regression = self.settings.regression
+        notes = {
+            "Year effects count with the directors' traits.": self.is_panel,
+            "Controls and absorbed effects count with the firms' traits.": regression.controls or regression.absorb,
+        }
+        return " ".join(note for note, holds in notes.items() if holds)
 
     def slopes(self, unit: Unit = "seat") -> Slopes:
         """The slopes of the directors' traits in each cluster, under the full model, and a test that they are equal."""

@@ -161,6 +161,14 @@ class StudySettings(_Table):
         terms = (term for given in lists for term in (self.clustering.features if given is None else given))
         return list(dict.fromkeys(terms))
 
+    def predictors(self, model: ModelName) -> str:
+        """A model's terms in words, to stand between "than" and "predict"."""
+        own = self.regression.director
+        of_firms = set(self.terms(model)) - set(own) or self.absorbed(model)
+        if of_firms:
+            return "their own and their firms' traits" if own else "their firms' traits"
+        return "their own traits" if own else "the market's averages"
+
     def absorbed(self, model: ModelName) -> tuple[str, ...]:
         return self.regression.absorb if "absorb" in MODELS[model].holds else ()
 

@@ -240,7 +240,7 @@ class Study(Result):
     def steps(self, when_clustered: Callable[[Sample], None] | None = None) -> list[Step]:
         """All that a run computes. `when_clustered` hears of each sample once its clusters are found and checked."""
         effort = 1 if self.quick else 10
-        warm_up, opening = WarmUp(self.settings.plan), "Checking the study, and fitting its regressions"
+        warm_up, opening = WarmUp(self.settings.plan), "Checking the study"
         steps = [Step(opening, 0, warm_up.start), Step(opening, 1, self.check)]
         for name, sample in self.samples.items():
             for algorithm in self.settings.plan.algorithms:

@@ -60,8 +60,8 @@ def _decomposition(sample: Sample, unit: Unit) -> Markup:
     cells[_PARTS["gap"]] = gap_cells(sample.comparison(list(MODELS)[-1], unit), reach)
     caption = (
         f"How many more seats each cluster's directors hold than the market's {parts.market:.2f}, {COUNTING[unit]}, "
-        "and the three parts that add up to it. Lines are 95% intervals, all on one scale."
-    )
+        f"and the three parts that add up to it. Lines are 95% intervals, all on one scale. {sample.decomposition_note}"
+    ).strip()
     return captioned(by_cluster(pd.DataFrame(cells, parts.table.index, dtype=object), names), caption)
 
 

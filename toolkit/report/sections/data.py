@@ -62,7 +62,7 @@ def data_summary(study: Study) -> str:
 def descriptives(study: Study) -> pd.DataFrame:
     """Firm variables over firms, every variable over seats, and director variables over directors; in each year."""
     dataset, values = study.dataset, _variables(study)
-    nouns, years = dataset.nouns, [dataset.periods] if study.is_panel else []
+    nouns, years = dataset.nouns, [dataset.periods] if dataset.roles.period else []
     by_firm = values.groupby([dataset.firms, *years], sort=False, observed=True)
     of_firms = values.columns[(by_firm.min().eq(by_firm.max())).all() & (values.columns != dataset.roles.outcome)]
     each = f"-{nouns.period}s" if years else "s"
@@ -102,7 +102,7 @@ def seat_distribution(sample: Sample) -> pd.DataFrame:
 
 
 def seats_note(study: Study) -> str:
-    years = ", counted once for each year," if study.is_panel else ""
+    years = ", counted once for each year," if study.dataset.roles.period else ""
     return (
         f"The share of directors{years} who hold each number of seats; the busy hold "
         f"{study.settings.report.busy} or more. A director belongs to clusters in proportion to their seats."

@@ -16,6 +16,7 @@ from toolkit.report.sections.data import data_summary
 from toolkit.study.models import COUNTING, MODELS, ModelName
 from toolkit.study.study import Study
 
+_PLACEBOS = {"A": "directors across seats within roles", "B": "firms' features across firms"}
 _RULES = {"highest": "the highest", "simplest": "the fewest clusters within 1%, or two standard errors, of the highest"}
 
 
@@ -43,12 +44,12 @@ def _data(study: Study) -> Iterable[str]:
     settings, data, row = study.settings, study.settings.data, study.dataset.nouns.row
     if settings.synthetic:
         yield "The data is synthetic."
-    yield f"The unit of observation is a board seat{' in a year' if study.is_panel else ''}."
+    yield f"The unit of observation is a board seat{' in a year' if study.dataset.roles.period else ''}."
     if data.start_column:
         day = date.fromisoformat(f"2001-{data.as_of}")
         yield f"An appointment counts in a year if it was held on {day.day} {day:%B}."
     yield data_summary(study)
-    within = " within each year" if study.is_panel else ""
+    within = " within each year" if study.dataset.roles.period else ""
     counts = "taken from the data" if data.directorships else f"counted{within} before any seat was left out"
     yield f"Directorships were {counts}."
     if settings.columns:
@@ -73,7 +74,7 @@ def _clustering(study: Study) -> Iterable[str]:
         f"The chosen solutions ({'; '.join(map(input_name, found.chosen))}) were combined by "
         f"{heading(plan.consensus_method)} (Strehl and Ghosh 2002) for k {choice if low < high else f'= {low}'}."
     )
-    if study.has_noise(main):
+    if study.has_noise(main) and main.noise.finding.testable:
         yield main.noise.methods()
     if study.has_stability(main):
         yield main.stability.methods()
@@ -112,11 +113,12 @@ def _tests(study: Study) -> Iterable[str]:
         f"the sample “{main.name}”, {COUNTING[headline.unit]}, under the {headline.model} model."
     )
     if study.has_placebos(main):
-        histories = " Both move whole histories." if study.is_panel else ""
-        yield (
-            f"The test's size was checked on {study.settings.checks.placebo_draws} draws of each of two placebos, "
-            f"which shuffle directors across seats within roles, and firms' features across firms.{histories}"
-        )
+        placebo = main.placebo(headline.model, headline.unit)
+        shuffles = listed(_PLACEBOS[kind] for kind in placebo.rates.index)
+        histories = ", moving whole histories" if study.is_panel else ""
+        draws = study.settings.checks.placebo_draws
+        yield f"The test's size was checked on {draws} draws of each placebo, which shuffled {shuffles}{histories}."
+        yield from placebo.notes
     if main.slopes(headline.unit).finding.testable:
         yield "Directors' traits were given a slope in each cluster, and the slopes were jointly tested for equality."
     if study.mixing().finding.testable:

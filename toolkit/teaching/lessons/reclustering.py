@@ -103,8 +103,8 @@ def _agreement(sample: Sample, labels: pd.Series) -> str:
 
 
 def _gaps(sample: Sample, labels: pd.Series) -> list[str]:
-    unit = sample.settings.headline.unit
+    unit, words = sample.settings.headline.unit, sample.settings.predictors
     return [
-        f"{name.title()} model. {compare(sample.fit(name, unit), labels, predictors=model.predictors).finding}"
-        for name, model in MODELS.items()
+        f"{name.title()} model. {compare(sample.fit(name, unit), labels, predictors=words(name)).finding}"
+        for name in MODELS
     ]
