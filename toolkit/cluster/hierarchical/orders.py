@@ -12,6 +12,7 @@ from scipy.sparse import csr_array
 
 from toolkit.cluster.hierarchical.chain import Forest, merged
 from toolkit.cluster.hierarchical.trees import (
+    average_explained,
     cut_is_tied,
     fingerprint,
     linkage_explained,
@@ -38,7 +39,7 @@ class _Orders:
     sure: Forest  # the merges that every order makes
     owners: np.ndarray  # the cluster that those leave each row in
     seed: int
-    mean_distances: np.ndarray | None = None  # between those clusters, for a linkage
+    mean_distances: np.ndarray | None = None  # between those clusters, for complete linkage
 
     def grow(self, permutation: int) -> Forest:
         """The rest of the tree, whose nodes count from the clusters left."""
@@ -55,7 +56,9 @@ class _Orders:
     def judge(self, rest: Forest) -> tuple[float, int]:
         """How much of the distances a tree explains, apart from a term that all orders share, and its fingerprint."""
         merges = self.whole(rest)
-        if self.mean_distances is None:
+        if self.method == "average":
+            return average_explained(rest.merges, self.sure.mass), fingerprint(merges)
+        if self.method == "ward":
             return ward_explained(merges, self.weights), fingerprint(merges)
         return linkage_explained(rest.merges, self.sure.mass, self.mean_distances), fingerprint(merges)
 
@@ -115,7 +118,7 @@ def best_tree(method: str, state: np.ndarray, weights: np.ndarray, permutations:
         return BestTree(method, standard_order(merges), np.array([max(fit, 0.0)]), 1, tied)
 
     left = len(sure.mass)
-    if method != "ward":
+    if method == "complete":
         shares = csr_array((weights / sure.mass[orders.owners], (orders.owners, np.arange(n))))
         orders = replace(orders, mean_distances=shares @ (shares @ state).T)
     step = max(1, _PAIRS_PER_TASK // (left + 500) ** 2)

@@ -81,6 +81,15 @@ def ward_explained(merges: np.ndarray, weights: np.ndarray) -> float:
     return explained
 
 
+def average_explained(merges: np.ndarray, weights: np.ndarray) -> float:
+    """`linkage_explained` for average linkage. Its heights are the mean distances, so no pair need be read."""
+    mass, explained = weights.tolist(), 0.0
+    for a, b, height in merges.tolist():
+        mass.append(mass[int(a)] + mass[int(b)])
+        explained += mass[int(a)] * mass[int(b)] * height**2
+    return explained
+
+
 @kernel()
 def linkage_explained(merges: np.ndarray, weights: np.ndarray, distances: np.ndarray) -> float:
     """The sum over pairs of d² - (d - c)², where d is the distance and c the height of the pair's merge."""
