@@ -1,12 +1,16 @@
-"""The live control, with no browser."""
+"""The live control and live outputs, with no kernel."""
 
 from types import SimpleNamespace
 
 import matplotlib.pyplot as plt
+import pandas as pd
 import pytest
 
 import toolkit as tk
 from toolkit.report.page import widget as live
+from toolkit.report.page.blocks import for_notebook, to_html
+from toolkit.report.page.live import html_output, styles_output
+from toolkit.report.page.marks import across_clusters
 
 
 def notebook(source):
@@ -61,3 +65,13 @@ def test_the_saved_copy_holds_the_last_panel_however_many_figures_it_has(monkeyp
         widget.menus[0].index = index
         copy = "".join(output.get("text/html", "") + output.get("image/svg+xml", "") for output in saved)
         assert (copy.count("svg "), copy.count(" drawn"), f"{figures} drawn" in copy) == (figures, 1, True)
+
+
+def test_a_table_is_laid_out_the_same_in_a_live_notebook_as_in_a_page(browser):
+    cells = pd.DataFrame({1: ["20"], 2: ["45"]}, ["Governance score"])
+    html = to_html([across_clusters(cells, {1: "young, founder-led", 2: "old"}, "Feature"), cells])
+    page, boxes = browser.new_page(), []
+    for output in (for_notebook(html), styles_output()["text/html"] + html_output(html)["text/html"]):
+        page.set_content(output)
+        boxes.append([cell.bounding_box() for cell in page.locator("tr > *").all()])
+    assert boxes[0] == boxes[1]

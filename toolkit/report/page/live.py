@@ -22,6 +22,7 @@ _FIGURE = re.compile(
 )
 # The last two stop Jupyter from reading the text between two dollar signs as maths.
 _CLASSES = "boardlens jp-RenderedHTMLCommon mathjax_ignore tex2jax_ignore"
+_SELECTORS = {"th": "td:where([role])", "td": "td:where(:not([role]))"}  # each weighs what its tag did
 _PLACE = ";(typeof element == 'undefined' ? document.head : element[0] ?? element)"  # the output's own, if it is known
 
 
@@ -55,9 +56,8 @@ def html_output(html: Markup, css_class: str = "") -> Bundle:
 
 def styles_output(css_class: str = "") -> Bundle:
     """The script adds the same HTML. An export prefers it, and leaves it out in silence if it sanitises."""
-    rules = re.sub(r"\bth\b", "[role$=header]", str(stylesheet("blocks") + stylesheet("marks"))) + str(
-        stylesheet("live")
-    )
+    rules = re.sub(r"\bt[hd]\b", lambda tag: _SELECTORS[tag[0]], str(stylesheet("blocks") + stylesheet("marks")))
+    rules += str(stylesheet("live"))
     html = f'<style class="boardlens-styles {css_class}">{rules}</style>'
     script = f"{_PLACE}.insertAdjacentHTML('beforeend', {json.dumps(html)})"
     return {"text/html": html, "application/javascript": script, "text/plain": ""}
