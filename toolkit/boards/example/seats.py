@@ -75,6 +75,8 @@ def _fill_boards(
     # Civil servants lean to state-linked firms, and founders to founder-managed ones.
     leaning = (seats["civil_servant"] - seats["founder"]).to_numpy()
     appeal = (firms["state_linked"] - firms["founder_managed"]).to_numpy()[places]
+    if (kind == busy).all():  # leanings act within a role, so they leave small gaps, which one type must not have
+        appeal = np.zeros(len(places))
     return places[fill_places(held, kind[places] == busy, leaning, appeal, rng)]
 
 
