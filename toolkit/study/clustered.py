@@ -209,9 +209,11 @@ class Clustered(Result):
             return self.dataset.frame.index.to_series()
         return pd.util.hash_pandas_object(self.dataset.frame[keys], index=False)
 
-    @property
+    @cached_property
     def _common(self) -> dict[str, Any]:
-        return {"groups": self.groups, "seed": self.settings.seed}
+        # Every step numbers the firms, which is far quicker from numbers than from names.
+        groups = None if self.groups is None else pd.Series(pd.factorize(self.groups, sort=True)[0], self.groups.index)
+        return {"groups": groups, "seed": self.settings.seed}
 
     def _followed_by(self, found: Ensemble, other: "Clustered") -> Consensus:
         return found.consensus.renumbered(self.numbers_for(found.labels, other))
