@@ -65,7 +65,7 @@ def test_reruns_that_tested_nothing_are_not_counted():
 
 def test_a_fixed_k_that_is_not_reached_is_in_the_opening():
     study = study_of(tk.example_market(31, types=2, firms=200), consensus={"min_k": 30, "max_k": 30})
-    assert any(f"came back with {study.main.labels.nunique()}." in caution for caution in study.answer.cautions)
+    assert any(f"only {study.main.labels.nunique()} won" in caution for caution in study.answer.cautions)
 
 
 def test_the_decomposition_and_the_table_of_firms_follow_from_the_seats():

@@ -114,9 +114,9 @@ def _cautions(sample: Sample, evidence: Evidence) -> Iterator[str]:
         comparison = sample.comparison(sample.settings.headline.model, sample.settings.headline.unit)
         if comparison.finding.testable:
             yield from map(str, comparison.untestable_findings())
-    asked, reached = sample.settings.consensus.k, sample.consensus().k
-    if reached < min(asked):
-        yield f"The study asks for at least {min(asked)} clusters, and the consensus came back with {reached}."
+    reached = sample.consensus().k
+    if (shortfall := sample.consensus().shortfall).found:
+        yield str(shortfall)
     if evidence.noise:
         finding = sample.noise.finding
         yield str(finding)

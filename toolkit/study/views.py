@@ -72,7 +72,8 @@ def changes_for(name: str) -> dict[str, Any]:
 
 def _view(own: Sample, other: Sample) -> MeasureView:
     plan = other.settings.plan
-    effort = f"Clustered from {counted(plan.restarts, 'start')}, with k up to {max(plan.k)}."
+    reached = max(int(fit.scores.index.max()) for fit in other.ensemble.sweeps.values())
+    effort = f"Clustered from {counted(plan.restarts, 'start')}, with k up to {reached}."
     if other is not own:
         agreement = adjusted_rand(other.labels, own.labels)
         effort += f" The adjusted Rand index with the study's own clusters is {agreement:.2f}."
