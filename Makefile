@@ -40,8 +40,8 @@ taiwan: $(READY)  ## FILINGS=folder reads the five filings from there, and downl
 bench: $(READY)  ## PARTS="regression features growth scale" runs the others
 	$(BIN)/python benchmarks/run.py $(PARTS)
 
-lock:  ## needs uv
-	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --no-header --no-annotate -q -o requirements.lock
+lock: $(READY)
+	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --no-header --no-annotate -q -o requirements.lock
 
 $(READY): requirements.lock pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -207,7 +207,8 @@ def init(
     study_file, out, notebooks = (shell_word(folder / name) for name in ("study.toml", "output", "notebooks"))
     if "# TO SETTLE" in (study_text or ""):
         click.echo("The draft asks you to decide something first: look for TO SETTLE in it.")
-    click.echo(f"Wrote {folder}. Read {folder / ('study.toml' if files else 'README.md')}, then:\n  boardlens check {study_file}")
+    guide = folder / ("study.toml" if files else "README.md")
+    click.echo(f"Wrote {folder}. Read {guide}, then:\n  boardlens check {study_file}")
     click.echo(f"  boardlens run {study_file} --out {out}\n  jupyter lab {notebooks}")
 
 

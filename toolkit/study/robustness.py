@@ -113,7 +113,8 @@ class Robustness(Result):
     def plot(self, ax: "Axes | None" = None) -> Any:
         from toolkit.plot.checks import robustness_plot
 
-        return robustness_plot(*map(self.wide, ("gap", "low", "high")), self.wide("p_adjusted") < LEVEL, ax=ax)
+        gaps, low, high = map(self.wide, ("gap", "low", "high"))
+        return robustness_plot(gaps, low, high, self.wide("p_adjusted") < LEVEL, ax=ax)
 
 
 def robustness(main: Sample, others: list[Sample]) -> Robustness:

@@ -55,7 +55,7 @@ def measure_views(own: Sample, thorough: bool) -> tuple[dict[str, MeasureView], 
 
 def usual_views(sample: Sample) -> list[str]:
     suitable = suitable_measures(sample.features)
-    others = [name for name in ("manhattan", "mahalanobis", "gower", "matching") if name in suitable]
+    others: list[str] = [name for name in ("manhattan", "mahalanobis", "gower", "matching") if name in suitable]
     return ["balanced", *others] if sample.can_be_balanced else others
 
 

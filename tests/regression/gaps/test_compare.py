@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from statsmodels.stats.multitest import multipletests
 
 import toolkit as tk
 from toolkit.boards.dataset import BOARD_ROLES, Dataset
@@ -133,3 +134,8 @@ def test_the_plot_has_a_row_for_each_cluster_of_either_table(fit, seats):
     ax = gap_plot({"Partial model": result.table.iloc[:3], "Full model": result.table.iloc[1:]})
     assert [text.get_text() for text in ax.texts if text.get_weight() == "bold"] == result.index.tolist()
     assert "widely held mid caps" in result.plot().figure.get_label()
+
+
+def test_holm_agrees_with_statsmodels():
+    p = np.random.default_rng(0).random(40).round(2) ** 4
+    assert_allclose(holm(p), multipletests(p, method="holm")[1])

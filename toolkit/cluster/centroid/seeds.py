@@ -63,7 +63,13 @@ def _drawn_row(table: np.ndarray, distances: np.ndarray, by_distance: bool, unif
 
 @inner
 def _add_centre(
-    table: np.ndarray, gaussian: int, linear: int, category_weight: float, centre: int, distances: np.ndarray, line: int
+    table: np.ndarray,
+    gaussian: int,
+    linear: int,
+    category_weight: float,
+    centre: int,
+    distances: np.ndarray,
+    line: np.intp,
 ) -> float:
     """Write to `line` the squared distances to the nearest centre if row `centre` is one too; return their mean."""
     cost = spread(0, table)
