@@ -20,6 +20,7 @@ BODY = "007,1234.5,1200,1\nNA,-0.25,3,0\n12,,45,1\n"
     "content",
     [
         HEAD + BODY,
+        HEAD + ",-,-,\n" + BODY,
         HEAD + BODY.replace("NA", HEAD + "NA"),
         "\ufeff" + (HEAD + BODY).replace("\n", "\r\n"),
         (HEAD + BODY).replace("\n", "\r"),

@@ -57,7 +57,8 @@ def numbers(text: pd.Series, decimal: str) -> pd.Series:
     ending = rf"({point}[0-9]*)?([eE][-+]?[0-9]+)?"
     plain = text.str.fullmatch(rf"[-+]?([0-9]+{ending}|{point}[0-9]+)")
     values = _floats(text.where(plain), decimal)
-    dressed = text[~plain & text.str.contains("[0-9０-９]")]
+    dressed = text[~plain]
+    dressed = dressed[dressed.str.contains("[0-9０-９]")]
     if len(dressed):
         bare = without_unit(dressed)
         if bare.str.contains(NOT_ASCII).any():

@@ -48,6 +48,8 @@ def find_table(grid: pd.DataFrame, file: str, settings: ReadSettings, widths: np
     header_row = int(outline.rows[header])
     notes, doubt = (None, None) if ends_known else _notes(outline, header)
     rows = rows[(rows > header_row) & (rows >= (settings.first_row or 0)) & (rows < (notes or np.inf))]
+    if len(rows) > 1 and len(names) > 1 and cells.MISSING_SIGNS.issuperset(outline.text[header + 1]):
+        rows = rows[rows != outline.rows[header + 1]]  # a row of units in which every column has a dash
     if not len(rows):
         raise InputError(f"{file} has no rows of data below its column names in row {header_row}. Export it again.")
     if not (settings.header_row or settings.first_row):
@@ -252,7 +254,7 @@ def _check_widths(
 ) -> None:
     """Refuse rows with too few or too many cells, whose values may lie under the wrong names."""
     header, own = widths[header_row - 1], widths[rows - 1]
-    uneven = (own < named) | filled[:, header:].any(axis=1)[rows - 1]
+    uneven = (own < named) | filled[rows - 1, header:].any(axis=1)
     # A longer row whose last cell is empty has shifted too, unless most rows end in a spare separator.
     uneven |= own > max(header, np.median(own))
     if uneven.any():

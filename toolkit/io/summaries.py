@@ -89,18 +89,14 @@ def _number_columns(table: pd.DataFrame) -> list[_Numbers]:
     some = table.iloc[[*range(min(len(table), LAST_ROWS)), *range(len(table))[-LAST_ROWS:]]]
     text = pd.Series([cells.as_text(cell).strip() for cell in some.to_numpy(object).ravel()], dtype="str")
     mostly_numbers = cells.is_number(text).to_numpy().reshape(some.shape).mean(axis=0) > 1 / 3
+    # Codes such as 007 are not added up, and a long table has very many of them.
+    codes_only = text.str.fullmatch("0[0-9]+").to_numpy(bool).reshape(some.shape).any(axis=0)
     found = []
-    for position in np.flatnonzero(mostly_numbers):
-        column = table.iloc[:, position]
-        # Codes such as 007 are not added up, and a long table has very many of them.
-        if column.dtype.kind not in "iuf" and cells.is_code(text.iloc[position :: some.shape[1]]).any():
-            continue
-        numbers = _loosely(column)
+    for position in np.flatnonzero(mostly_numbers & ~codes_only)[:_MOST_COLUMNS]:
+        numbers = _loosely(table.iloc[:, position])
         values, places = np.unique(np.append(numbers[0], np.nan), return_inverse=True)
         codes = places.astype(np.int32)[numbers[1]]
         found.append(_Numbers(values, codes, np.bincount(codes, minlength=len(values))))
-        if len(found) == _MOST_COLUMNS:
-            break
     return found
 
 
@@ -111,8 +107,11 @@ def _loosely(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
         return np.where(np.isfinite(held), held, np.nan), codes
     distinct = Distinct.of(column)
     text = distinct.text[distinct.stored.isna()]
-    # Where both fit, thousands are the safer reading: three decimals throughout add up as well either way.
-    mark = max(".,", key=lambda mark: ((some := cells.numbers(text.iloc[:200], mark)).count(), some.abs().sum()))
+    some, mark = text.iloc[:200], "."
+    if some.str.contains(r",|\.[0-9]{3}\b").any():
+        # Where both fit, thousands are the safer reading: three decimals throughout add up as well either way.
+        readings = {each: cells.numbers(some, each) for each in ".,"}
+        mark = max(readings, key=lambda each: (readings[each].count(), readings[each].abs().sum()))
     numbers = distinct.stored.fillna(cells.numbers(text, mark)).to_numpy(float)
     return np.where(np.isfinite(numbers), numbers, np.nan), distinct.codes
 
@@ -139,8 +138,10 @@ def _name(table: pd.DataFrame, row: int) -> str | None:
 def _statistic(table: pd.DataFrame, columns: list[_Numbers], row: int, aside: slice) -> str | None:
     """What a row is of the rows that are not set `aside`; "large" for a Total that exceeds but is not their sum."""
     named = _name(table, row)
-    filled, chances, exceeds = [], [], []
+    filled, chances, exceeds = list[_Numbers](), list[dict[str, float]](), list[bool]()
     for column in columns:
+        if sum(not each for each in chances) > len(columns) / 2 and not named:
+            return None
         values, counts = column.without(aside)
         if not np.isnan(value := float(column.at(row))) and counts.sum() > 1:
             filled.append(column)
@@ -162,10 +163,10 @@ def _statistic(table: pd.DataFrame, columns: list[_Numbers], row: int, aside: sl
 
 def _chances(value: float, values: np.ndarray, counts: np.ndarray, slack: float) -> dict[str, float]:
     """For each statistic that `value` equals, the chance that an ordinary value of the column would do so."""
-    rows, total = int(counts.sum()), float(values @ counts)
+    rows, total = int(counts.sum()), float((values * counts).sum())  # a dot product would wake BLAS's threads
     middle = values[np.searchsorted(counts.cumsum(), [(rows - 1) // 2, rows // 2], side="right")]
     with np.errstate(over="ignore", invalid="ignore"):
-        spread = math.sqrt(np.square(values - total / rows) @ counts / (rows - 1))
+        spread = math.sqrt((np.square(values - total / rows) * counts).sum() / (rows - 1))
     statistics = {"sum": total, "mean": total / rows, "median": middle.mean(), "min": values[0], "max": values[-1]}
     statistics |= {"sd": spread, "count": rows}
     digit = 10.0 ** min(int(Decimal(f"{value:.12g}").normalize().as_tuple().exponent), 0)
@@ -177,7 +178,7 @@ def _chances(value: float, values: np.ndarray, counts: np.ndarray, slack: float)
         if error <= allowed:
             near, gaps = max(error, digit / 2), np.abs(values - value)
             # The density there, from the gap to the third nearest value.
-            nearest = np.argsort(gaps)[:3]
+            nearest = np.argsort(gaps, kind="stable")[:3]
             reach = max(gaps[nearest[-1]], near)
             chances[name] = max(counts[gaps <= near].sum(), counts[nearest].sum() * near / reach) / rows
     return chances

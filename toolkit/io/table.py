@@ -185,6 +185,8 @@ class Table:
         marks = cells.spelled_marks(self.settings.zero) or set(_DASHES)
         text = distinct.text[distinct.text.str.len() <= max(map(len, marks)) + 8]
         text = text[~text.str.contains("[0-9]")]
+        if text.empty:
+            return pd.Series(False, distinct.text.index)
         return cells.without_unit(text).str.lower().isin(marks).reindex(distinct.text.index, fill_value=False)
 
     def _refuse_accounting_dashes(self, distinct: Distinct, values: pd.Series, dashes: pd.Series) -> None:
@@ -227,7 +229,7 @@ class Table:
         values = distinct.stored.fillna(next(iter(readings.values()))).where(present)
         units = cells.units(distinct.text[present & (values != 0)])
         # "15%" beside 0.2 may be 15 or 0.15, whereas "$15" beside 20 is plain enough.
-        if (kinds := set(units)) > {"%"} or len(kinds - {""}) > 1:
+        if (kinds := set(units.unique())) > {"%"} or len(kinds - {""}) > 1:
             rarest = (units == units.value_counts().index[-1]).reindex(present.index, fill_value=False)
             self.refuse(
                 f"column {name!r} mixes units: it has {distinct.cite(rarest)}, unlike the other rows. "

@@ -31,7 +31,10 @@ def identifiers(table: Table, column: str, blank_allowed: bool = False) -> pd.Se
             f"column {column!r} has {distinct.cite(rounded)}: long identifiers were rounded as numbers. "
             "Export them again as text."
         )
-    return distinct.spread(distinct.text.mask(blank, "").str.replace(r"^(-?[0-9]+)\.0$", r"\1", regex=True))
+    ids = distinct.text.mask(blank, "")
+    if ids.str.endswith(".0").any():
+        ids = ids.str.replace(r"^(-?[0-9]+)\.0$", r"\1", regex=True)
+    return distinct.spread(ids)
 
 
 def director_ids(table: Table, column: str, source: DataSettings) -> tuple[pd.Series, np.ndarray]:
