@@ -112,6 +112,9 @@ class Study(Result):
     def has_views(self, sample: Sample) -> bool:
         return self._checked(sample, self.settings.report.measures != ())
 
+    def has_tendency(self, sample: Sample) -> bool:
+        return self._checked(sample, True)
+
     def has_noise(self, sample: Sample) -> bool:
         return self._checked(sample, self.settings.checks.shuffles)
 
@@ -246,7 +249,8 @@ class Study(Result):
             for algorithm in self.settings.plan.algorithms:
                 steps.append(Step(f"Clustering: {name}", 0, partial(warm_up.wait_for, algorithm)))
                 steps.append(Step(f"Clustering: {name}", effort / 3, partial(sample.sweep, algorithm)))
-            later = {"ensemble": "Clustering", "tendency": "Checking the clusters"}
+            later = {"ensemble": "Clustering"}
+            later |= {"tendency": "Checking the clusters"} if self.has_tendency(sample) else {}
             later |= {"noise": "Checking the clusters"} if self.has_noise(sample) else {}
             later |= {"stability": "Checking the clusters"} if self.has_stability(sample) else {}
             steps += [Step(f"{title}: {name}", 1, partial(getattr, sample, step)) for step, title in later.items()]

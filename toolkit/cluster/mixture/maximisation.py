@@ -24,6 +24,7 @@ class ComponentForm(NamedTuple):
     levels: np.ndarray  # (categorical columns,) how many categories each has
     fewest_rows: float
     equal_proportions: bool
+    diagonal: bool
 
 
 class State(NamedTuple):
@@ -72,7 +73,8 @@ def maximise(moments: np.ndarray, form: ComponentForm, constraint: Constraint | 
         for i in range(d):
             means[c, i] = moments[c, 1 + i] * scale
             for j in range(i + 1):
-                covariances[c, i, j] = covariances[c, j, i] = moments[c, term] * scale - means[c, i] * means[c, j]
+                covariance = moments[c, term] * scale - means[c, i] * means[c, j]
+                covariances[c, i, j] = covariances[c, j, i] = 0.0 if form.diagonal and j < i else covariance
                 term += 1
     if constraint is not None:
         constrain(covariances, sizes, state.axes, constraint)

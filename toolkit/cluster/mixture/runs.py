@@ -81,7 +81,8 @@ class Runs:
         spikes = np.array([column.spike_variance for column in numeric], dtype=float)
         levels = np.array([len(column.categories) for column in categorical(tables.columns)], dtype=np.intp)
         # Posteriors never quite reach 1, so a component that holds just enough rows counts a little under that number.
-        self.form = ComponentForm(spikes, levels, fewest_rows(structure, len(spikes)) - 0.1, tables.equal_proportions)
+        fewest = fewest_rows(structure, len(spikes)) - 0.1
+        self.form = ComponentForm(spikes, levels, fewest, tables.equal_proportions, structure == "VVI")
         distances = aligned_zeros(2, single.shape[1], np.float32)
         self._work = Workspace(single, double, scratch_for(single, k), scratch_for(double, k), distances)
         self._constraint = constraint_for(structure, np.array([column.scale for column in numeric]))

@@ -60,8 +60,8 @@ class Constraint(NamedTuple):
 
 
 def constraint_for(structure: str, scales: np.ndarray) -> Constraint | None:
-    """None where nothing is constrained, so that numba does not compile `constrain` for the default fit."""
-    if structure == "VVV" or len(scales) == 0:
+    """None where components share nothing, so that numba does not compile `constrain` for a default study."""
+    if structure in ("VVV", "VVI") or len(scales) == 0:
         return None
     volume, shape, orientation = ("IEV".index(letter) for letter in structure)
     return Constraint(volume, shape, orientation, scales / scales.max())

@@ -79,7 +79,10 @@ def whole_matrix(space: Space, method: str) -> np.ndarray:
             f"{method} holds the distance of every pair, which for {n:,} distinct rows is {8e-9 * n * n:.1f} GB; its "
             f"limit is {MATRIX_UP_TO:,} distinct rows. Use ward or kmeans, or fit a sample and place the other rows."
         )
-    return np.ascontiguousarray(space.distances())
+    distances = np.ascontiguousarray(space.distances())
+    if distances.max() > 1e60:
+        raise InputError("The data holds distances beyond 1e60, too large to square and sum. Rescale it with zscore.")
+    return distances
 
 
 def room_for_matrices(rows: int) -> AbstractContextManager[None]:

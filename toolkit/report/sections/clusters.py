@@ -109,6 +109,8 @@ def _sizes(sample: Sample) -> Markup:
 
 def _tendency(report: Report, sample: Sample) -> list[Any]:
     blocks: list[Any] = []
+    if not report.study.has_tendency(sample):
+        return [f"A quick run looks for clusters only in the sample “{report.study.main.name}”."]
     if report.study.has_noise(sample):
         curve = report.image(sample, "one-cloud")
         blocks += [sample.noise.summary(), curve and captioned(curve, sample.noise.caption())]
