@@ -102,9 +102,9 @@ def _computing(workers: int | None, scheduler: str | None) -> Iterator[None]:
         if scheduler:
             stack.enter_context(parallel.scheduler(scheduler))
         gc.freeze()  # the libraries' objects live on, and each full collection would spend 0.2 s on them
-        stack.callback(gc.unfreeze)
         caught = stack.enter_context(warnings.catch_warnings(record=True))
         yield
+    gc.freeze()  # and the one at exit, on all that the run made
     # Matplotlib warns of each missing character in each figure.
     for message in dict.fromkeys(_NO_FONT if "missing from font" in str(w.message) else str(w.message) for w in caught):
         click.echo(f"Warning: {message}", err=True)

@@ -1,9 +1,10 @@
 """The one way in which work is spread over cores or machines."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar, copy_context
-from functools import cache
+from functools import cache, partial
 from threading import Lock
 from typing import Any, TypeVar
 
@@ -83,17 +84,26 @@ def worker_count() -> int:
 
 
 def run_tasks(function: Callable[..., Returned], tasks: Sequence[tuple[Any, ...]], label: str) -> list[Returned]:
-    """``[function(*task) for task in tasks]``, on threads or on the joblib backend that the caller has set up.
+    """``[function(*task) for task in tasks]``, on threads, or on the Dask cluster of an open `scheduler` block.
 
     `function` lives at module level, so that it can travel, and releases the GIL in its heavy parts. The split into
     tasks must not depend on the number of workers. Tasks that start tasks of their own run them in place.
     """
     if _inside_task.get():
         return [function(*task) for task in tasks]
-    with single_threaded_blas():
-        pool = Parallel(_workers.get() if len(tasks) > 1 else 1, prefer="threads", return_as="generator")
-        # Packed in a tuple, arrays travel with their task. Dask would send bare ones ahead, to die with a worker.
-        outcomes = pool(delayed(_run_task)(function, task, _expected_code.get()) for task in tasks)
+    code, threads = _expected_code.get(), min(worker_count(), len(tasks))
+    run = partial(_run_task, function, code=code)
+    with single_threaded_blas(), ExitStack() as stack:
+        if code and len(tasks) > 1:
+            # Packed in a tuple, arrays travel with their task. Dask would send bare ones ahead, to die with a worker.
+            outcomes = Parallel(-1, return_as="generator")(delayed(run)(task) for task in tasks)
+        elif threads > 1:
+            # joblib's threads would do, but it polls them every 10 ms, and a study runs hundreds of short batches.
+            pool = ThreadPoolExecutor(threads)
+            stack.callback(pool.shutdown, cancel_futures=True)
+            outcomes = pool.map(run, tasks)
+        else:
+            outcomes = map(run, tasks)
         return list(tracked(outcomes, len(tasks), label))
 
 
