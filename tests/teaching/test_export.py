@@ -156,3 +156,13 @@ def test_bad_paths_are_refused(write_notebook, tmp_path):
         with pytest.raises(tk.InputError, match=message):
             tk.export_notebooks(paths, tmp_path / "site")
     assert not (tmp_path / "site").exists()
+
+
+def test_an_output_widget_sends_the_kernel_nothing(write_notebook, tmp_path):
+    """Such a message races with the next cell, and now and then an export then never ended."""
+    cells = (
+        ">>> import ipywidgets\nwith (out := ipywidgets.Output()):\n    print('inside')",
+        ">>> print('got', len(out.outputs))",
+    )
+    tk.export_notebooks([write_notebook(tmp_path / "n.ipynb", *cells)], tmp_path / "site")
+    assert "got 0" in (tmp_path / "site" / "n.html").read_text(encoding="utf-8")

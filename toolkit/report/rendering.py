@@ -25,6 +25,8 @@ _NEEDED = (
     *(f"toolkit.report.paper.{name}" for name in ("latex", "word")),
 )
 
+_IDLE_SECONDS = 60  # then the process ends, even if its parent was killed; a later job starts another
+
 Job = tuple[Callable[[], Any], Future[Any]]
 Start = Callable[[Callable[[], Any]], Job]
 
@@ -35,7 +37,7 @@ def second_core() -> Iterator[Start]:
     if worker_count() == 1:
         yield lambda work: (work, Future())
         return
-    process, feeder = ProcessPoolExecutor(1), ThreadPoolExecutor(1)
+    process, feeder = ProcessPoolExecutor(1, timeout=_IDLE_SECONDS), ThreadPoolExecutor(1)
     try:
         feeder.submit(lambda: process.submit(_warm_up).result())
         yield lambda work: (work, feeder.submit(lambda: process.submit(work).result()))

@@ -11,6 +11,7 @@ from jupyter_client.kernelspec import NATIVE_KERNEL_NAME, KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
 from nbclient.exceptions import DeadKernelError
+from nbclient.output_widget import OutputWidget
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_notebook
 
@@ -21,6 +22,14 @@ _LONGEST_SOCKET = 100  # bytes in its path, which macOS limits to 103 with the n
 _SET_UP = "__import__('toolkit').house_style()"
 # An error's notes say which panel of a control failed. IPython 7 leaves them out of its traceback.
 _NOTES = "for _ in getattr(__import__('sys').last_value, '__notes__', ()): print(_)"
+
+
+class _SilentOutput(OutputWidget):
+    """An Output widget that tells the kernel nothing. A message sent while a cell runs can leave the run waiting for
+    ever, and a page shows only a note in the widget's place."""
+
+    def sync_state(self) -> None:
+        pass
 
 
 def run_notebook(notebook: NotebookNode, path: Path) -> None:
@@ -55,6 +64,7 @@ def _kernel(notebook: NotebookNode, folder: Path) -> Iterator[NotebookClient]:
         elif manager.has_trait("transport_encryption"):
             manager.transport_encryption = "auto"
         client = NotebookClient(notebook, manager, timeout=None, allow_errors=True, record_timing=False)
+        client.widget_registry["@jupyter-widgets/output"]["OutputModel"] = _SilentOutput
         client.reset_execution_trackers()
         environment = {**os.environ, "MPLBACKEND": "module://matplotlib_inline.backend_inline"}
         with client.setup_kernel(cleanup_kc=True, cwd=str(folder), env=environment):
