@@ -45,6 +45,11 @@ class Roles:
         """The columns that identify a row."""
         return [column for column in (self.person, self.firm, self.period) if column]
 
+    @property
+    def firm_keys(self) -> list[str]:
+        """The columns that identify a firm, or in a panel a firm-year."""
+        return [column for column in (self.firm, self.period) if column]
+
 
 DIRECTOR, FIRM, YEAR, DIRECTORSHIPS = "director_id", "firm_id", "year", "directorships"
 BOARD_ROLES = Roles(DIRECTOR, FIRM, None, DIRECTORSHIPS, Nouns("seat", "director", "firm", "year"))

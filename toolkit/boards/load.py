@@ -19,6 +19,7 @@ from toolkit.boards.variables.read import check_terms
 from toolkit.boards.variables.samples import SampleRule, default_samples, in_sample
 from toolkit.boards.variables.wanted import Wanted, read_wishes, respelled
 from toolkit.core.errors import InputError, listed
+from toolkit.io.folders import file_hash
 from toolkit.io.limits import check_size
 from toolkit.io.names import find_column
 from toolkit.io.read import frame_table, open_table
@@ -172,8 +173,7 @@ def _open(
                 if role == "firms" and "_row = " in str(error):
                     raise InputError(f"{error} For this file, it goes inside firms_reading = {{ }}.") from None
                 raise
-            with path.open("rb") as content:
-                digest = hashlib.file_digest(content, "sha256").hexdigest()
+            digest = file_hash(path)
             hashes[path.name if hashes.get(path.name, digest) == digest else f"{path.name} ({role})"] = digest
         else:
             continue

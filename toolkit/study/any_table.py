@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +16,7 @@ from toolkit.core.display import counted
 from toolkit.core.errors import InputError, listed
 from toolkit.core.kinds import CATEGORY_KINDS, column_kind
 from toolkit.io.cells import as_text
+from toolkit.io.folders import file_hash
 from toolkit.io.read import open_table
 from toolkit.io.settings import ReadSettings
 from toolkit.io.spelling import setting
@@ -108,7 +108,7 @@ def load_any_table(
         table.refuse("a matrix of distances can be clustered only from Python. Choose another --measure.")
     measure = measure or ("gower" if set(CATEGORY_KINDS) & set(columns.kinds.values()) else "euclidean")
     dataset = Dataset(values[complete], Roles(firm=group_column))
-    hashes = {path.name: sha256(path.read_bytes()).hexdigest()}
+    hashes = {path.name: file_hash(path)}
     return AnyTable(table.name, table.cells, columns, dataset, measure, hashes)
 
 

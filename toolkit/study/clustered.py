@@ -115,8 +115,7 @@ class Clustered(Result):
     @cached_property
     def firm_labels(self) -> pd.Series:
         """By firm, and in a panel by year too: the cluster of most of its rows."""
-        roles = self.dataset.roles
-        keys = [column for column in (roles.firm, roles.period) if column]
+        keys = self.dataset.roles.firm_keys
         if not keys:
             return self.labels
         rows = self.labels.groupby([*(self.dataset.frame[key] for key in keys), self.labels]).size()
@@ -203,8 +202,7 @@ class Clustered(Result):
     @cached_property
     def _firm_periods(self) -> pd.Series:
         """A number for each row's firm, or in a panel its firm-year, which is the same in every sample."""
-        roles = self.dataset.roles
-        keys = [column for column in (roles.firm, roles.period) if column]
+        keys = self.dataset.roles.firm_keys
         if not keys:
             return self.dataset.frame.index.to_series()
         return pd.util.hash_pandas_object(self.dataset.frame[keys], index=False)

@@ -14,7 +14,7 @@ def firm_table(all_seats: pd.DataFrame, main: Sample, network: Interlocks) -> pd
     `main`, and are missing for a firm that has none there.
     """
     roles, settings = main.dataset.roles, main.settings
-    keys = [column for column in (roles.firm, roles.period) if column]
+    keys = roles.firm_keys
     busy = (all_seats[roles.outcome] >= settings.report.busy).groupby([all_seats[key] for key in keys])
     by_firm = [main.dataset.frame[key] for key in keys]
     gaps = main.dataset.outcome - main.fit(settings.headline.model).predicted
