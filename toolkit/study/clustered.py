@@ -12,7 +12,7 @@ from toolkit.boards.dataset import Dataset
 from toolkit.cluster.checks.noise import NoiseBands, noise_bands
 from toolkit.cluster.checks.stability import Stability, consensus_stability
 from toolkit.cluster.consensus import Consensus, ConsensusMethod
-from toolkit.cluster.ensemble import Ensemble, ensemble, sweep
+from toolkit.cluster.ensemble import Ensemble, combined, sweep
 from toolkit.cluster.profiles import Profiles, profiles
 from toolkit.cluster.sweep import Sweep
 from toolkit.cluster.tendency.result import Tendency, tendency
@@ -20,6 +20,7 @@ from toolkit.core.kinds import holds_numbers
 from toolkit.core.labels import match_clusters
 from toolkit.core.results import Result
 from toolkit.measures.choice import prepare
+from toolkit.measures.standardise import Scaling
 from toolkit.study.cache import Cache
 from toolkit.study.settings import MOST_K, StudySettings
 from toolkit.terms.term import parse_term, term_frame
@@ -93,9 +94,9 @@ class Clustered(Result):
     @cached_property
     def ensemble(self) -> Ensemble:
         """The sweeps, the k that each index picks, and their consensus."""
-        found = ensemble(
-            self._features, self.settings.plan, periods=self.scaling_periods, run=self.cache, **self._common
-        )
+        plan = self.settings.plan
+        sweeps = {algorithm: self.sweep(algorithm) for algorithm in plan.algorithms}
+        found = combined(plan, self._scaling, sweeps, run=self.cache, **self._common)
         return found if self.reference is None else replace(found, consensus=self.reference._followed_by(found, self))
 
     def recombined(self, **changes: Any) -> Consensus:
@@ -188,11 +189,12 @@ class Clustered(Result):
         return term_frame(self.settings.clustering.features, self.dataset.frame)
 
     @cached_property
+    def _scaling(self) -> Scaling:
+        return prepare(self._features, self.settings.plan.measure, self.settings.plan.scaling, self.scaling_periods)
+
+    @cached_property
     def _scaled(self) -> pd.DataFrame:
-        plan = self.settings.plan
-        return prepare(self._features, plan.measure, plan.scaling, self.scaling_periods).apply(
-            self._features, self.scaling_periods
-        )
+        return self._scaling.apply(self._features, self.scaling_periods)
 
     @property
     def scaling_periods(self) -> pd.Series | None:

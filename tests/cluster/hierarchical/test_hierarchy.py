@@ -9,7 +9,8 @@ from scipy.cluster import hierarchy as scipy_trees
 from scipy.spatial.distance import cdist, pdist
 
 import toolkit as tk
-from toolkit.cluster.hierarchical import blocks, chain
+from toolkit.cluster.hierarchical import blocks, chain, neighbours
+from toolkit.cluster.hierarchical.trees import standard_order
 from toolkit.core.streams import stream
 
 METHODS = ["ward", "single", "complete", "average"]
@@ -202,6 +203,20 @@ def test_sharing_the_untied_merges_gives_the_trees_of_whole_runs(method):
     fit = grow(x, method, permutations=12)
     assert fit.trees == len(trees) > 1
     assert fit.ssdifn == pytest.approx(min(fits))
+
+
+@pytest.mark.parametrize("method", ["complete", "average"])
+@pytest.mark.parametrize("listed", [1, 3, 20, 500])
+@pytest.mark.parametrize("kind", ["grid", "fat tails and rare dummies", "one column"])
+def test_lists_of_neighbours_hide_no_merge(kind, listed, method, monkeypatch):
+    monkeypatch.setattr(neighbours, "_LISTED", listed)
+    rng = np.random.default_rng(listed)
+    x = rng.integers(0, 4, (300, 4)) if kind == "grid" else AWKWARD[kind](rng)[:300].round(1)
+    x, weights = np.unique(x, axis=0, return_counts=True)
+    distances, weights, ranks = cdist(x, x, "cityblock"), weights.astype(float), rng.permutation(len(x))
+    lists = neighbours.neighbours_in(distances, weights)
+    dense, sparse = (standard_order(chain.merged(distances, weights, method, ranks, n).merges) for n in (None, lists))
+    assert_allclose(sparse, dense)
 
 
 def test_single_linkage_needs_one_order_whatever_ties():

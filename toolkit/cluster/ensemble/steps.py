@@ -81,7 +81,7 @@ class Ensemble(Result):
         plan = replace(self.plan, **changes)
         if unswept := [name for name in plan.algorithms if name not in self.sweeps]:
             raise InputError(f"This ensemble did not run {listed(unswept)}. Call tk.ensemble with the new inputs.")
-        return _combined(plan, self.scaling, self.sweeps, groups, seed, run)
+        return combined(plan, self.scaling, self.sweeps, groups, seed, run)
 
     def summary(self) -> str:
         return " ".join([self.consensus.summary(), *self.notes])
@@ -150,10 +150,11 @@ def ensemble(
     scaling = prepare(features, plan.measure, plan.scaling, periods)
     scaled = scaling.apply(features, periods)
     sweeps = {name: sweep(name, scaled, plan, groups=groups, seed=seed, run=run) for name in plan.algorithms}
-    return _combined(plan, scaling, sweeps, groups, seed, run)
+    return combined(plan, scaling, sweeps, groups, seed, run)
 
 
-def _combined(plan: Plan, scaling: Scaling, sweeps: dict[str, Sweep], groups: Any, seed: int, run: Runner) -> Ensemble:
+def combined(plan: Plan, scaling: Scaling, sweeps: dict[str, Sweep], groups: Any, seed: int, run: Runner) -> Ensemble:
+    """The consensus of the solutions that the plan's criteria pick from finished sweeps."""
     chosen, notes = {}, list(scaling.notes)
     if (supported := supported_k(plan, _group_count(groups))) != plan.k:
         notes.append(f"k stops at {max(supported)}, because there are few firms or groups to go round.")

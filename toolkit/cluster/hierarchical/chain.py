@@ -11,6 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from toolkit.cluster.hierarchical.blocks import TIE, Blocks, in_blocks, join_centres, near_centres
+from toolkit.cluster.hierarchical.neighbours import (
+    Members,
+    Neighbours,
+    apart,
+    between_clusters,
+    join_members,
+    near_listed,
+)
 from toolkit.cluster.lanes import inner
 from toolkit.core.kernels import kernel
 
@@ -20,6 +28,7 @@ _SINGLE, _COMPLETE = 1, 2
 _PAIRS_PER_CALL = 500_000_000
 _FEW = 200  # clusters that are not worth packing more tightly
 _STALLED = 0.01  # a sweep that makes sure merges of less than this share of the clusters is the last
+_LISTS_SPENT = 0.2  # and likewise one that looks only at lists of neighbours
 
 
 class Forest(NamedTuple):
@@ -45,33 +54,41 @@ def agglomerate(state: np.ndarray, weights: np.ndarray, order: np.ndarray, metho
     return forest.merges, forest.tied
 
 
-def merged(state: np.ndarray, mass: np.ndarray, method: str, ranks: np.ndarray | None) -> Forest:
+def merged(
+    state: np.ndarray, mass: np.ndarray, method: str, ranks: np.ndarray | None, neighbours: Neighbours | None = None
+) -> Forest:
     """Merge clusters, each with the rank of its earliest row. Without ranks, make only merges that no tie touches."""
-    n, sure_only = len(mass), ranks is None
+    n, sure_only, kind = len(mass), ranks is None, METHODS.index(method)
     merges, done, tied, blocks, matrix = np.empty((n - 1, 3)), 0, False, None, None
-    nodes, ranks, live, packed = np.arange(n), np.arange(n) if ranks is None else ranks, np.arange(n), 0
+    members = None if neighbours is None else apart(neighbours, method)
+    mass, nodes, ranks = mass.copy(), np.arange(n), np.arange(n) if ranks is None else ranks.copy()
+    live, spent = np.arange(n), members is None
     while done < n - 1:
-        if not packed or _FEW < len(live) < 0.7 * packed:
-            packed = len(live)
+        if spent:
+            slots = np.arange(len(live))
             if method == "ward":
                 blocks, slots = in_blocks(state[live], mass[live])
                 state = blocks[0]
+            elif members is not None:
+                (matrix, live), members = between_clusters(members, mass), None
+                state = matrix
             else:
-                state = matrix = state.copy() if packed == n else _among(state, live)
-                slots = np.arange(packed)
+                state = matrix = state.copy() if len(live) == n else among(state, live)
             mass, nodes, ranks = (_placed(each[live], slots, len(state)) for each in (mass, nodes, ranks))
+            packed = len(live)
         before, blocked = done, np.zeros(len(mass), np.bool_)
         step = max(1, _PAIRS_PER_CALL // len(mass))  # coming back to Python now and then lets Ctrl-C through
         for first in range(0, len(mass), step):
-            last, kind = min(first + step, len(mass)), METHODS.index(method)
-            done, met = _sweep(blocks, matrix, kind, mass, nodes, ranks, blocked, sure_only, first, last, merges, done)
+            span = first, min(first + step, len(mass))
+            done, met = _sweep(
+                blocks, matrix, members, kind, mass, nodes, ranks, blocked, sure_only, span, merges, done
+            )
             tied |= met
         live = np.flatnonzero(mass)
         if sure_only and done - before <= _STALLED * len(live):
             break
-    return Forest(
-        merges[:done], state[live] if method == "ward" else _among(state, live), mass[live], nodes[live], tied
-    )
+        spent = _FEW < len(live) < 0.7 * packed if members is None else done - before < _LISTS_SPENT * len(live)
+    return Forest(merges[:done], state[live] if method == "ward" else among(state, live), mass[live], nodes[live], tied)
 
 
 def _placed(values: np.ndarray, slots: np.ndarray, count: int) -> np.ndarray:
@@ -80,7 +97,7 @@ def _placed(values: np.ndarray, slots: np.ndarray, count: int) -> np.ndarray:
     return placed
 
 
-def _among(matrix: np.ndarray, live: np.ndarray) -> np.ndarray:
+def among(matrix: np.ndarray, live: np.ndarray) -> np.ndarray:
     smaller = np.empty((len(live), len(live)))
     for first in range(0, len(live), 64):  # a few rows at a time, which stay in cache
         matrix[live[first : first + 64]].take(live, axis=1, out=smaller[first : first + 64], mode="clip")
@@ -91,25 +108,26 @@ def _among(matrix: np.ndarray, live: np.ndarray) -> np.ndarray:
 def _sweep(
     blocks: Blocks | None,
     matrix: np.ndarray | None,
+    members: Members | None,
     method: int,
     mass: np.ndarray,
     nodes: np.ndarray,
     ranks: np.ndarray,
     blocked: np.ndarray,
     sure_only: bool,
-    first: int,
-    last: int,
+    span: tuple[int, int],
     merges: np.ndarray,
     done: int,
 ) -> tuple[int, bool]:
-    """Follow a chain from each slot in a range. Returns the merges done by then, and whether one of them was tied.
+    """Follow a chain from each slot in a span. Returns the merges done by then, and whether one of them was tied.
 
-    An empty slot has no mass. With `sure_only`, a chain that meets a tie is left, and its clusters are `blocked`.
+    An empty slot has no mass. A chain is left, and its clusters are `blocked`, if it finds no nearest cluster; with
+    `sure_only`, also if it meets a tie.
     """
     slots, first_new, tied = len(mass), len(merges) + 1 + done, False
     found, costs = np.empty(slots, np.int64), np.empty(slots)
     chain, choices, link_costs = np.empty(slots + 1, np.int64), np.empty(slots + 1, np.int64), np.empty(slots + 1)
-    for start in range(first, last):
+    for start in range(span[0], span[1]):
         # A cluster that has just been made waits for the next sweep, so that all grow at one rate.
         chain[0], link_costs[0] = start, np.inf
         length = int(mass[start] > 0 and nodes[start] < first_new and not blocked[start])
@@ -119,8 +137,10 @@ def _sweep(
                 count = near_centres(blocks, mass, tip, link_costs[length - 1], found, costs)
             if matrix is not None:
                 count = _near_in_matrix(matrix, mass, tip, found, costs)
+            if members is not None:
+                count = near_listed(members, mass, tip, link_costs[length - 1], found, costs)
             nearest, cost, choices[length - 1] = _earliest_of_least(found, costs, count, ranks)
-            if sure_only and (choices[length - 1] > 1 or blocked[nearest]):
+            if count == 0 or blocked[nearest] or (sure_only and choices[length - 1] > 1):
                 for link in range(length):
                     blocked[chain[link]] = True
                 break
@@ -138,6 +158,8 @@ def _sweep(
                 join_centres(blocks, keep, drop, mass)
             if matrix is not None:
                 _join_in_matrix(matrix, method, keep, drop, mass)
+            if members is not None:
+                join_members(members, keep, drop)
             mass[keep], mass[drop] = mass[keep] + mass[drop], 0
             nodes[keep], ranks[keep] = len(merges) + 1 + done, min(ranks[keep], ranks[drop])
             done, length = done + 1, length - 2

@@ -5,16 +5,18 @@ c are closest to the distances d, by SSDIFN = sum (d - c)² / sum d² over pairs
 other's only nearest merge in every order, so such merges are made once, and an order grows only what they leave.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from toolkit.cluster.hierarchical.chain import Forest, merged
+from toolkit.cluster.hierarchical.chain import Forest, among, merged
+from toolkit.cluster.hierarchical.neighbours import Neighbours, neighbours_in
 from toolkit.cluster.hierarchical.trees import (
     average_explained,
     cut_is_tied,
     fingerprint,
+    leaf_order,
     linkage_explained,
     roots,
     standard_order,
@@ -39,14 +41,23 @@ class _Orders:
     sure: Forest  # the merges that every order makes
     owners: np.ndarray  # the cluster that those leave each row in
     seed: int
-    mean_distances: np.ndarray | None = None  # between those clusters, for complete linkage
+    neighbours: Neighbours | None = None  # among those clusters, for a linkage
+    mean_distances: np.ndarray | None = None  # between them, for complete linkage
+
+    def for_many(self, distances: np.ndarray, leaves: np.ndarray) -> "_Orders":
+        """With what a linkage's orders can share. Laid out as the `leaves` of one tree, neighbours share the cache."""
+        sure, owners = self.sure, np.argsort(leaves)[self.owners]
+        sure = sure._replace(state=among(sure.state, leaves), mass=sure.mass[leaves], nodes=sure.nodes[leaves])
+        shares = csr_array((self.weights / sure.mass[owners], (owners, np.arange(len(owners)))))
+        means = shares @ (shares @ distances).T if self.method == "complete" else None
+        return _Orders(self.method, self.weights, sure, owners, self.seed, neighbours_in(sure.state, sure.mass), means)
 
     def grow(self, permutation: int) -> Forest:
         """The rest of the tree, whose nodes count from the clusters left."""
         order = stream(self.seed, "row order", permutation).permutation(len(self.weights))
         ranks = np.full(len(self.sure.mass), len(order))
         np.minimum.at(ranks, self.owners[order], np.arange(len(order)))
-        return merged(self.sure.state, self.sure.mass, self.method, ranks)
+        return merged(self.sure.state, self.sure.mass, self.method, ranks, self.neighbours)
 
     def whole(self, rest: Forest) -> np.ndarray:
         nodes = np.append(self.sure.nodes, len(self.weights) + len(self.sure.merges) + np.arange(len(rest.merges)))
@@ -118,13 +129,13 @@ def best_tree(method: str, state: np.ndarray, weights: np.ndarray, permutations:
         return BestTree(method, standard_order(merges), np.array([max(fit, 0.0)]), 1, tied)
 
     left = len(sure.mass)
-    if method == "complete":
-        shares = csr_array((weights / sure.mass[orders.owners], (orders.owners, np.arange(n))))
-        orders = replace(orders, mean_distances=shares @ (shares @ state).T)
+    if method != "ward":
+        orders = orders.for_many(state, leaf_order(first.merges))
+    del sure  # its matrix has been copied
     step = max(1, _PAIRS_PER_TASK // (left + 500) ** 2)
-    tasks = [(orders, range(i, min(i + step, permutations))) for i in range(1, permutations, step)]
+    tasks = [(orders, range(i, min(i + step, permutations))) for i in range(0, permutations, step)]
     with room_for_matrices(0 if method == "ward" else left):
-        runs = [orders.judge(first), *(run for batch in run_tasks(_judge_orders, tasks, "Row orders") for run in batch)]
+        runs = [run for batch in run_tasks(_judge_orders, tasks, "Row orders") for run in batch]
     fits = [(max(fit - (part - runs[0][0]) / (squares or 1), 0.0), tree) for part, tree in runs]
     lowest = min(fits)[0]
     # Among equal fits the fingerprint decides, not the luck of which came first.

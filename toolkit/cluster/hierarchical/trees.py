@@ -81,39 +81,76 @@ def ward_explained(merges: np.ndarray, weights: np.ndarray) -> float:
     return explained
 
 
+@kernel()
 def average_explained(merges: np.ndarray, weights: np.ndarray) -> float:
     """`linkage_explained` for average linkage. Its heights are the mean distances, so no pair need be read."""
-    mass, explained = weights.tolist(), 0.0
-    for a, b, height in merges.tolist():
-        mass.append(mass[int(a)] + mass[int(b)])
-        explained += mass[int(a)] * mass[int(b)] * height**2
+    n = len(weights)
+    mass, explained = np.empty(2 * n - 1), 0.0
+    for row in range(n):
+        mass[row] = weights[row]
+    for step in range(n - 1):
+        a, b = int(merges[step, 0]), int(merges[step, 1])
+        mass[n + step] = mass[a] + mass[b]
+        explained += mass[a] * mass[b] * merges[step, 2] ** 2
     return explained
 
 
-@kernel()
 def linkage_explained(merges: np.ndarray, weights: np.ndarray, distances: np.ndarray) -> float:
     """The sum over pairs of d² - (d - c)², where d is the distance and c the height of the pair's merge."""
-    n = len(weights)
-    # Lay the rows out so that those of each node are side by side.
-    size, start, rows = np.ones(2 * n - 1, np.int64), np.zeros(2 * n - 1, np.int64), np.empty(n, np.int64)
+    return float(2 * _products(merges, weights, distances, *_laid_out(merges)) - average_explained(merges, weights))
+
+
+def leaf_order(merges: np.ndarray) -> np.ndarray:
+    return np.asarray(_laid_out(merges)[0])
+
+
+@kernel()
+def _laid_out(merges: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The rows with those of each node side by side, its larger part first; and each node's start, size and parent."""
+    n = len(merges) + 1
+    size, start, parent = np.ones(2 * n - 1, np.int64), np.zeros(2 * n - 1, np.int64), np.zeros(2 * n - 1, np.int64)
     for step in range(n - 1):
         size[n + step] = size[int(merges[step, 0])] + size[int(merges[step, 1])]
     for step in range(n - 2, -1, -1):
         a, b = int(merges[step, 0]), int(merges[step, 1])
-        start[a], start[b] = start[n + step], start[n + step] + size[a]
+        a, b = (b, a) if size[a] < size[b] else (a, b)
+        start[a], start[b], parent[a], parent[b] = start[n + step], start[n + step] + size[a], n + step, n + step
+    rows = np.zeros(n, np.int64)
     for row in range(n):
         rows[start[row]] = row
-    explained = 0.0
-    for step in range(n - 1):
-        a, b, height = int(merges[step, 0]), int(merges[step, 1]), merges[step, 2]
-        if size[a] > size[b]:
-            a, b = b, a
-        for i in rows[start[a] : start[a] + size[a]]:
-            across = 0.0
-            for j in rows[start[b] : start[b] + size[b]]:
-                across += weights[j] * (2 * distances[i, j] - height)
-            explained += weights[i] * height * across
-    return explained
+    return rows, start, size, parent
+
+
+@kernel(fastmath={"contract"})
+def _products(
+    merges: np.ndarray,
+    weights: np.ndarray,
+    distances: np.ndarray,
+    rows: np.ndarray,
+    start: np.ndarray,
+    size: np.ndarray,
+    parent: np.ndarray,
+) -> float:
+    """The sum over pairs of d c, reading each line of the matrix once and in one piece.
+
+    The lines are added up in the order of the leaves. What a row's sum gains between the start of a merge's first
+    part and that of its second is the row's distance to the first.
+    """
+    n = len(weights)
+    running, products = np.zeros(n), 0.0
+    for place in range(n):
+        row = node = rows[place]
+        while node < 2 * n - 2 and start[node] == place:
+            above, across = parent[node], 0.0
+            is_first = start[above] == place
+            for other in range(place + is_first * size[node], start[above] + size[above]):
+                across += weights[rows[other]] * running[rows[other]]
+            products += merges[above - n, 2] * (-across if is_first else across)
+            node = above
+        weight = weights[row]
+        for other in range(n):
+            running[other] += weight * distances[row, other]
+    return products
 
 
 @kernel()
