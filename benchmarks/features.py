@@ -1,13 +1,15 @@
 """The seconds that each public function takes on a small and on a large synthetic market, once compiled."""
 
+import tomllib
 from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
-from timing import timed
+from timing import FIRMS, growth_table, timed
 
 import toolkit as tk
 from toolkit.boards.example.market import FEATURES
+from toolkit.boards.example.panel.text import study_file
 from toolkit.terms.term import term_frame
 
 K = range(2, 11)
@@ -23,8 +25,14 @@ def calls(firms: int) -> dict[str, Callable[[], Any]]:
     formula, both = ("directorships", ["age", "tenure", "female", *FEATURES]), ["director_id", "firm_id"]
     fit = tk.count_model(formula, seats, cluster=both)
     own = tk.count_model("directorships ~ age + tenure + female", seats, cluster=both)
+    dispersed = tk.count_model(formula, seats, cluster=both, family="truncated_negbin")
+    panel = tk.example_panel(23, firms=firms)
+    years = panel.joined()
+    types = years.join(panel.types.rename("planted"), on=["firm_id", "year"])["planted"]
+    yearly = tk.count_model("directorships ~ age | year", years, cluster=both)
     return {
         "zscore": lambda: tk.zscore(raw),
+        "scale, balanced": lambda: tk.scale(raw, "balanced"),
         "distance, gower, firms": lambda: tk.distance(by_firm, "gower"),
         "similarity, jaccard, firms": lambda: tk.similarity(by_firm.loc[:, by_firm.nunique() == 2], "jaccard"),
         "mds, manhattan": lambda: tk.mds(z, "manhattan"),
@@ -58,6 +66,14 @@ def calls(firms: int) -> dict[str, Callable[[], Any]]:
         "hdbscan": lambda: tk.hdbscan(z),
         "interlocks, firms": lambda: tk.interlocks(seats).firms,
         "interlocks, directors": lambda: tk.interlocks(seats).directors,
+        "example_panel": lambda: tk.example_panel(23, firms=firms),
+        "open_study, appointments": lambda: tk.open_study(
+            tomllib.loads(study_file(panel.years)), seats=panel.appointments, firms=panel.accounts
+        ),
+        "gaps_by_period": lambda: tk.gaps_by_period(yearly, types, years["year"]),
+        "placebo, panel": lambda: tk.placebo(yearly, types, periods=years["year"]),
+        "placebo, negbin, 20 draws": lambda: tk.placebo(dispersed, found.labels, draws=20),
+        "interlocks, panel": lambda: tk.interlocks(years, year="year").firms,
         "mixing": lambda: tk.interlocks(seats).mixing(found.labels),
     }
 
@@ -65,10 +81,8 @@ def calls(firms: int) -> dict[str, Callable[[], Any]]:
 def main() -> None:
     for call in calls(100).values():  # compiles
         call()
-    seconds = {
-        f"{firms:,} firms": {name: timed(call)[1] for name, call in calls(firms).items()} for firms in (500, 5000)
-    }
-    print(pd.DataFrame(seconds).to_string(float_format="{:.3f}".format))
+    sizes = {firms: pd.Series({name: timed(call)[1] for name, call in calls(firms).items()}) for firms in FIRMS}
+    print(growth_table(sizes))
 
 
 if __name__ == "__main__":

@@ -1,9 +1,9 @@
 """Speed beside the released code and other tools, and at scale. Run it alone on the machine.
 
-    python benchmarks/run.py [study] [peers] [regression] [features] [growth] [scale] [--real STUDY.toml]
+    python benchmarks/run.py [study] [peers] [regression] [features] [commands] [controls] [growth] [scale]
 
 Without a name, it runs the first two. Each measurement has a process of its own, which gives its peak memory. The
-real study is Taiwan's, once `make taiwan` has built it.
+real study is Taiwan's, once `make taiwan` has built it, or the one that `--real STUDY.toml` names.
 """
 
 from __future__ import annotations
@@ -132,7 +132,7 @@ def _run(label: str, folder: Path, *arguments: str, code: Path = _ROOT) -> float
 
 if __name__ == "__main__":
     parts: dict[str, Callable[[], None]] = {"peers": peers, "growth": growth, "scale": scale}
-    parts |= {name: partial(_script, f"{name}.py") for name in ("regression", "features")}
+    parts |= {name: partial(_script, f"{name}.py") for name in ("regression", "features", "commands", "controls")}
     taiwan = _ROOT / "data" / "taiwan-2023"
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", default=["study", "peers"])

@@ -10,6 +10,8 @@ import pandas as pd
 
 Outcome = TypeVar("Outcome")
 
+FIRMS = (500, 5000)  # of a small market and a large one
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -26,6 +28,12 @@ def timed(function: Callable[[], Outcome]) -> tuple[Outcome, float]:
     start = time.perf_counter()
     outcome = function()
     return outcome, time.perf_counter() - start
+
+
+def growth_table(seconds: dict[int, pd.Series]) -> str:
+    """The seconds by number of firms, and how many times longer the larger market takes."""
+    table = pd.DataFrame({f"{firms:,} firms": each for firms, each in seconds.items()})
+    return table.assign(growth=table.iloc[:, -1] / table.iloc[:, 0]).to_string(float_format="{:.2f}".format)
 
 
 def synthetic_seats(

@@ -19,7 +19,6 @@ class Claim:
     "clusters 1 and 3".
     """
 
-    topic: str
     found: str
     not_found: str
     not_testable: str

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 from uuid import uuid4
@@ -27,32 +28,18 @@ class Cache:
     def __call__(self, function: Callable[..., Returned], *args: Any, **kwargs: Any) -> Returned:
         """``function(*args, **kwargs)``, from disk if it has been computed before."""
         key = self.folder and _key(function, args, kwargs)
-        if not self.folder or not key:
-            with single_threaded_blas():
-                return function(*args, **kwargs)
-        entry = self.folder / f"{function.__name__}-{key[:40]}.npz"
-        if stored := _fetched(entry, key):
-            return stored[0]
-        outcome = Cache(None)(function, *args, **kwargs)
-        _keep(entry, key, outcome)
-        return outcome
+        return self._kept(function.__name__, key, single_threaded_blas()(partial(function, *args, **kwargs)))
 
     def whole(self, name: str, key: str | None, compute: Callable[[], Returned]) -> Returned:
         """What `compute` gives, or gave before under `key`, for a result that any part of the code may shape."""
-        if not self.folder or not key:
-            return compute()
-        entry, key = _whole_entry(self.folder, name, key)
-        if stored := _fetched(entry, key):
-            return stored[0]
-        _keep(entry, key, outcome := compute())
-        return outcome
+        return self._kept(name, self.folder and key and _whole_key(key), compute)
 
     def files(self, key: str | None, write: Callable[[Path], None], folder: Path) -> None:
         """Fill an empty folder as `write` does, or with the files that it wrote before under the same `key`."""
         if not self.folder or not key:
             write(folder)
             return
-        entry, key = _whole_entry(self.folder, "files", key)
+        entry = _entry(self.folder, "files", key := _whole_key(key))
         stored = _fetched(entry, key)
         if stored and all((folder / name).resolve().is_relative_to(folder.resolve()) for name in stored[0]):
             for name, content in stored[0].items():
@@ -63,6 +50,15 @@ class Cache:
         paths = [path for path in sorted(folder.rglob("*")) if path.is_file()]
         if sum(path.stat().st_size for path in paths) < MOST_BYTES / 8:
             _keep(entry, key, {path.relative_to(folder).as_posix(): np.fromfile(path, np.uint8) for path in paths})
+
+    def _kept(self, name: str, key: str | None, compute: Callable[[], Returned]) -> Returned:
+        if not self.folder or not key:
+            return compute()
+        entry = _entry(self.folder, name, key)
+        if stored := _fetched(entry, key):
+            return stored[0]
+        _keep(entry, key, outcome := compute())
+        return outcome
 
 
 def cache_at(place: bool | str | Path) -> Cache:
@@ -79,9 +75,12 @@ def _key(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, 
         return None
 
 
-def _whole_entry(folder: Path, name: str, key: str) -> tuple[Path, str]:
-    key = fingerprint([computing_code(), source_hash(), library_versions(WRITING), key])
-    return folder / f"{name}-{key[:40]}.npz", key
+def _whole_key(key: str) -> str:
+    return fingerprint([computing_code(), source_hash(), library_versions(WRITING), key])
+
+
+def _entry(folder: Path, name: str, key: str) -> Path:
+    return folder / f"{name}-{key[:40]}.npz"
 
 
 def _fetched(entry: Path, key: str) -> tuple[Any] | None:

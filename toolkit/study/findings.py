@@ -12,7 +12,6 @@ from toolkit.study.models import MODELS
 from toolkit.study.sample import Sample
 
 _FALSE_ALARMS = Claim(
-    "false alarms",
     found="the 5% test raised a false alarm {rates:list}. That is too often, so read its p-values with care.",
     not_found="the 5% test raised a false alarm {rates:list}.",
     not_testable="no placebo draw could be tested, so how often the test raises a false alarm is not known.",

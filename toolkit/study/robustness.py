@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 _BUSIEST = 0.01  # the share of directors
 _SKEWED = 2
 _OTHER_WAYS = Claim(
-    "robustness",
     found="Run in {tested:count other way} that could be tested, the study finds a gap in {found} of them{same}."
     "{untested}",
     not_found="Run in {tested:count other way} that could be tested, the study finds a gap in none, and none leaves "

@@ -81,6 +81,7 @@ def test_clusters_that_the_model_ties_together_cannot_be_told_apart():
     result = compared(data.assign(tied=data["kind"] <= 2), "age + tied")
     assert sorted(result.sources) == [(1,), (2,)]
     assert all(words in str(result.finding) for words in ("cannot tell", "more in cluster 1", "fewer in cluster 2"))
+    assert result.verdicts[[1, 2]].tolist() == ["a gap, or offsets another"] * 2
 
 
 def test_no_gap_comes_with_its_bound():

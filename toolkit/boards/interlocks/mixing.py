@@ -31,7 +31,6 @@ _MOST_CELLS = 20_000_000  # draws x pairs of clusters
 
 _SHARES = "Of the {pairs:count pair} of seats held by one person, {same:.1%} lie in one cluster"
 MIXING = Claim(
-    "mixing",
     found="Directors keep to one kind of firm more than chance would have it. "
     + _SHARES
     + ", against {expected:.1%} when clusters are shuffled among firms ({p:p}).",

@@ -14,7 +14,6 @@ _EXPLAINED = 0.9  # of the rows that would be misplaced by putting all in the la
 _MOST_COLUMNS = 4  # a larger cross-tab has cells enough to copy any clusters
 
 _CROSS_TAB = Claim(
-    "cross-tab",
     found="The clusters are little more than a cross-tab of yes-or-no features: knowing only {names:list} gives the "
     "cluster of {share:.0%} of the {row}s.",
     not_found="The clusters are more than a cross-tab of yes-or-no features, which give the cluster of {share:.0%} of "

@@ -48,7 +48,6 @@ _LOWER_IS_BETTER = {each.score for each in CRITERIA.values() if each.rule == "lo
 _CLOUD = "one cloud with the same column shapes and correlations"
 
 _CLUSTERS = Claim(
-    "clusters",
     found=f"The data has clusters: it parts more cleanly than {_CLOUD} "
     "({p:p}; at k = {k} the silhouette is {real:.2f}, against {expected:.2f}).",
     not_found=f"The clusters do not beat noise: {_CLOUD} parts about as cleanly "

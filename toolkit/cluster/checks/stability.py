@@ -31,7 +31,6 @@ DISSOLVED, STABLE = 0.5, 0.75  # Hennig's thresholds for the Jaccard overlap
 
 _STARTS = 20
 _STABLE_CLUSTERS = Claim(
-    "stability",
     found="Every {judged} is stable: over {resamples:count bootstrap resample}, its mean overlap is at least "
     "{least:.2f}.",
     not_found="{subject} not stable: in {resamples:count bootstrap resample}, the mean overlap with the closest "

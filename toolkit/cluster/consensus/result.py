@@ -19,13 +19,11 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 DECIDES_K = Claim(
-    "k",
     found="The data decides k: the ANMI with {k:count cluster} is above that with any other number, beyond noise.",
     not_found="The data does not decide k: the ANMI with {close:list} clusters is the same within noise, and {taken}.",
     not_testable="No number of clusters but {k} was reached, so there is no other k to compare it with.",
 )
 SHORT_OF_K = Claim(
-    "shortfall",
     found="The consensus was asked for {asked} clusters, and only {k} won any rows.",
     not_found="The consensus has the {k:count cluster} that it was asked for.",
     not_testable="No number of clusters was fixed; the consensus chose {k}.",

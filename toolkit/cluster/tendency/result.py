@@ -33,7 +33,6 @@ _TWIN = "One cloud, no clusters"
 _AGAINST = "Hopkins' statistic is {hopkins:.3f}, against {low:.3f} to {high:.3f} in {draws} draws of one cloud ({p:p})"
 
 _CLUMPS = Claim(
-    "tendency",
     found=f"{_AGAINST}. So the rows leave more empty space than a cloud with the same column shapes and correlations.",
     not_found=f"{_AGAINST}. So it sees no more empty space than noise leaves, though it misses all but wide gaps.",
     not_testable="Hopkins' statistic is {hopkins:.3f}. On its own that proves little: 0/1 and skewed columns lift it "

@@ -1,7 +1,7 @@
 """The sentences about gaps, and the words that fill them."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,14 +16,12 @@ from toolkit.regression.gaps.statistic import LEAST_FIRMS, LEVEL, Tests
 from toolkit.regression.model import CountFit
 
 GAP = Claim(
-    "gap",
     found="In {clusters:list cluster}, actual differs from predicted by {gap:signed} (adjusted {p:p}).",
     not_found="In {clusters:list cluster}, there is no gap larger than {bound:g}: it lies between {low:signed} and "
     "{high:signed}.",
     not_testable="The gap is not testable in {clusters:list cluster}: {reason}.",
 )
 HEADLINE = Claim(
-    "gaps",
     found="{Subjects} in {cluster} {verb} {side} {outcome} than {predictors} predict: {actual:.2f} against "
     "{predicted:.2f} ({test}).{rest}",
     not_found="No gap is found: in {tested}, {subjects} {verb} within {bound:g} {outcome} of what {predictors} "
@@ -31,16 +29,15 @@ HEADLINE = Claim(
     not_testable="Whether {subjects} in any cluster {verb} more or fewer {outcome} than {predictors} predict is not "
     "testable: {reason}.",
 )
-_SEVERAL = (
-    "No single cluster accounts for the gaps (joint {joint_p:p}). Compared with the other clusters, and allowing for "
-    "{predictors}, {subjects} {verb} {shared}.{rest}"
+SEVERAL_SOURCES = replace(
+    HEADLINE,
+    found="No single cluster accounts for the gaps (joint {joint_p:p}). Compared with the other clusters, and allowing "
+    "for {predictors}, {subjects} {verb} {shared}.{rest}",
 )
-_EITHER = (
-    "In at least {least}, {subjects} {verb} more or fewer {outcome} than {predictors} predict (joint {joint_p:p}), "
-    "but the data cannot tell which. The gaps would follow from {accounts}.{rest}"
-)
-SEVERAL_SOURCES, EITHER_SOURCE = (
-    Claim(HEADLINE.topic, found, HEADLINE.not_found, HEADLINE.not_testable) for found in (_SEVERAL, _EITHER)
+EITHER_SOURCE = replace(
+    HEADLINE,
+    found="In at least {least}, {subjects} {verb} more or fewer {outcome} than {predictors} predict (joint "
+    "{joint_p:p}), but the data cannot tell which. The gaps would follow from {accounts}.{rest}",
 )
 _MOST_ACCOUNTS = 5
 
@@ -101,11 +98,13 @@ def cluster_finding(cluster: Any, row: pd.Series, reason: str) -> Finding:
     return Finding(GAP, "found" if row["p_adjusted"] < LEVEL else "not found", figures)
 
 
-def verdict(finding: Finding) -> str:
-    """A cluster's outcome in the few words that fit a table."""
+def verdict(finding: Finding, named: list[bool]) -> str:
+    """A cluster's outcome in the few words that fit a table. `named` says whether each account of the gaps needs it."""
     if finding.outcome == "not found":
         return f"no gap larger than {finding.figures['bound']:g}"
-    return "a gap" if finding.found else "not testable"
+    if not finding.found:
+        return "not testable"
+    return "a gap" if all(named) else "a gap, or offsets another" if any(named) else "offsets another gap"
 
 
 def why_untestable(tests: Tests, column: int, firms: str, effect: str | None = None) -> str:

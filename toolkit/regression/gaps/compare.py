@@ -42,7 +42,8 @@ class Comparison(Result):
     findings : dict
         A `Finding` for each cluster.
     verdicts : Series
-        By cluster: "a gap", "offsets another gap", "no gap larger than ..." or "not testable".
+        By cluster: "a gap", "offsets another gap", "no gap larger than ..." or "not testable"; or "a gap, or offsets
+        another" where the data cannot tell.
     joint_p : float
         Of the hypothesis that every testable gap is zero. NaN if none is testable.
     sources : list of tuple
@@ -74,9 +75,9 @@ class Comparison(Result):
 
     @cached_property
     def verdicts(self) -> pd.Series:
-        named = {j for source in self._jointly[1] for j in (*source.members, *source.remaining)}
+        accounts = [{*source.members, *source.remaining} for source in self._jointly[1]]
         verdicts = [
-            "offsets another gap" if finding.found and j not in named else claims.verdict(finding)
+            claims.verdict(finding, [j in account for account in accounts])
             for j, finding in enumerate(self.findings.values())
         ]
         return pd.Series(verdicts, self.table.index, name="verdict")

@@ -34,7 +34,6 @@ if TYPE_CHECKING:
 _MOST_SLOPES, _MOST_CELLS = 1_000, 150_000_000  # terms x clusters, and that times the rows
 
 EQUAL_SLOPES = Claim(
-    "slopes",
     found="The slopes differ between clusters (joint {p:p}). The clearest case is {term} in {cluster}: {coef}, "
     "against {common} in all clusters together.",
     not_found="No difference between the clusters' slopes is found ({terms:count term}, joint {p:p}).",
