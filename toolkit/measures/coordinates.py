@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from scipy.linalg import eigh
-from scipy.spatial.distance import pdist, squareform
 
 from toolkit.core.errors import InputError
+from toolkit.core.kernels import kernel
 from toolkit.core.kinds import is_constant
 from toolkit.core.parallel import single_threaded_blas
 from toolkit.core.rows import Rows
@@ -169,13 +169,27 @@ def fit_rotation(values: np.ndarray, weights: np.ndarray, most: int) -> Rotation
 
 def stress_by_dimension(distances: np.ndarray, coordinates: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """The root of sum (d - fitted)² / sum d² over all pairs of rows, in the first 1, 2, ... dimensions."""
-    target = squareform(distances, checks=False)
-    pairs = squareform(np.outer(weights, weights), checks=False)
-    squares, errors = np.zeros_like(target), []
-    for axis in coordinates.T:
-        squares += pdist(axis[:, None], "sqeuclidean")
-        errors.append(np.sum(pairs * (np.sqrt(squares) - target) ** 2))
-    return np.sqrt(np.array(errors) / (np.sum(pairs * target**2) or 1))
+    errors, axes = np.zeros((1 + coordinates.shape[1], len(weights))), np.array(coordinates.T, order="C")
+    _add_errors(np.ascontiguousarray(distances), axes, weights, np.empty(len(weights)), errors)
+    sums = (errors * weights).sum(axis=1)
+    return np.sqrt(sums[1:] / (sums[0] or 1))
+
+
+@kernel()
+def _add_errors(
+    distances: np.ndarray, axes: np.ndarray, weights: np.ndarray, squares: np.ndarray, errors: np.ndarray
+) -> None:
+    """Add up the (dimensions from 0, rows) squared errors of each row's distances to the later rows."""
+    for i in range(len(weights)):
+        weight = weights[i]
+        for j in range(i):
+            squares[j] = 0.0
+            errors[0, j] += weight * distances[i, j] ** 2
+        for axis in range(len(axes)):
+            place = axes[axis, i]
+            for j in range(i):
+                squares[j] += (place - axes[axis, j]) ** 2
+                errors[axis + 1, j] += weight * (np.sqrt(squares[j]) - distances[i, j]) ** 2
 
 
 def even_sample(weights: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:

@@ -6,6 +6,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import chdtri
 
 from toolkit.core.errors import InputError, listed
+from toolkit.core.kernels import kernel
 from toolkit.core.kinds import is_constant
 from toolkit.measures.options import ColumnOptions
 
@@ -57,24 +58,37 @@ def cattell(first: np.ndarray, second: np.ndarray, _: ColumnOptions) -> np.ndarr
 
 def gower(first: np.ndarray, second: np.ndarray, options: ColumnOptions) -> np.ndarray:
     """Numeric and ordinal columns arrive divided by their ranges; nominal ones as codes."""
-    weights, nominal = options.weights, options.nominal
-    patchy = options.asymmetric | np.isnan(first).any(axis=0) | np.isnan(second).any(axis=0)
-    graded = ~patchy & ~nominal
-    total = cdist(first[:, graded], second[:, graded], "cityblock", w=weights[graded])
-    for j in np.flatnonzero(~patchy & nominal):
-        total += weights[j] * (first[:, j, None] != second[:, j])
-    counted = np.full(total.shape, weights[~patchy].sum())
-    comparable = counted > 0
-    for j in np.flatnonzero(patchy & (weights > 0)):
-        gap = np.abs(first[:, j, None] - second[:, j])
-        counts = ~np.isnan(gap)
-        comparable |= counts
-        if options.asymmetric[j]:
-            counts &= first[:, j, None] + second[:, j] > 0
-        total += weights[j] * np.where(counts, gap > 0 if nominal[j] else gap, 0)
-        counted += weights[j] * counts
-    # Rows that share only absences are alike, as they are under Jaccard.
-    return np.where(comparable, total / np.where(counted > 0, counted, 1), np.nan)
+    distances, work = np.empty((len(first), len(second))), np.empty((2, len(second)))
+    rows, columns = (np.array(each, float, order="C") for each in (first, second.T))
+    _gower(rows, columns, options.weights, options.nominal, options.asymmetric, work, distances)
+    return distances
+
+
+@kernel(error_model="numpy")
+def _gower(
+    rows: np.ndarray,
+    columns: np.ndarray,
+    weights: np.ndarray,
+    nominal: np.ndarray,
+    asymmetric: np.ndarray,
+    work: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """`work` has two lines: the weight that counts in each pair, and the weight of the columns that both rows have."""
+    for i in range(len(rows)):
+        for other in range(out.shape[1]):
+            out[i, other] = work[0, other] = work[1, other] = 0.0
+        for j in range(len(columns)):
+            value, weight, is_nominal, is_symmetric = rows[i, j], weights[j], nominal[j], not asymmetric[j]
+            for other in range(out.shape[1]):
+                gap = abs(value - columns[j, other])  # NaN if either is missing
+                counts = (gap >= 0) & (is_symmetric | (value + columns[j, other] > 0))
+                out[i, other] += weight * (1.0 if is_nominal else gap) if gap > 0 else 0.0
+                work[0, other] += weight if counts else 0.0
+                work[1, other] += weight if gap >= 0 else 0.0
+        for other in range(out.shape[1]):
+            # Rows that share only absences are alike, as they are under Jaccard. With nothing in common, it is 0 / 0.
+            out[i, other] /= work[0, other] if work[0, other] > 0 else work[1, other]
 
 
 def unit_rows(values: np.ndarray, weights: np.ndarray) -> np.ndarray:

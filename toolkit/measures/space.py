@@ -64,6 +64,12 @@ class Space:
         """(block, distinct) distances, for a slice or an array of positions among the distinct rows."""
         return self._distances(self.rows.values[block])
 
+    def between(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """(first, second) distances, for positions among the distinct rows."""
+        if self.measure.name == PRECOMPUTED:
+            return self.rows.values[np.ix_(first, second)]
+        return self._distances(self.rows.values[first], second)
+
     def unsquared_distances(self, among: Block = _ALL) -> np.ndarray:
         """(among, among) distances as coordinates should reproduce them: the roots, if the measure is a square."""
         return np.sqrt(self._squares(self.rows.values[among], among))

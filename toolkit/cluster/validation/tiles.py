@@ -62,7 +62,7 @@ class Pairs:
                 tile = buffer[: (len(points) - first) * columns.shape[1]].reshape(-1, columns.shape[1])
                 _fill(tile, points[first:], columns)
             else:
-                tile = np.ascontiguousarray(self.space.distances(anchors[block]).T[self.rows[first:]])
+                tile = self.space.between(self.rows[first:], anchors[block])
             yield block, tile
 
     def half(self, block: slice) -> tuple[int, np.ndarray]:
