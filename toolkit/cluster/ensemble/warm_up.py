@@ -1,6 +1,7 @@
 """On first use, compiling the slowest kernels in a second process while the first gets on with other work."""
 
 from concurrent.futures import Future, wait
+from typing import Any
 
 import numpy as np
 from joblib.externals.loky import ProcessPoolExecutor
@@ -9,28 +10,29 @@ from toolkit.cluster.consensus import consensus
 from toolkit.cluster.mixture import mixture
 from toolkit.cluster.plan import Plan
 from toolkit.core.kernels import awaits_compiling
+from toolkit.core.labels import adjusted_rand
 from toolkit.core.parallel import worker_count
+from toolkit.measures.mds import mds
+
+_ROWS = np.random.default_rng(0).normal(size=(60, 3))
 
 
 class WarmUp:
-    """Compiles the mixture's kernels, then the consensus's. If that fails, they are compiled when they are needed."""
+    """Compiles the mixture's kernels elsewhere. If that fails, they are compiled when they are needed."""
 
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
-        self._tasks: list[Future[None]] = []
+        self._tasks: list[Future[Any]] = []
 
     def start(self) -> None:
         if worker_count() > 1 and "mixture" in self._plan.algorithms and awaits_compiling("toolkit.cluster.mixture.em"):
             process = ProcessPoolExecutor(1)
-            self._tasks.append(process.submit(_use_once, self._plan.covariance))
+            self._tasks.append(process.submit(mixture, _ROWS, 2, restarts=1, covariance=self._plan.covariance))
             process.shutdown(wait=False)
 
     def wait_for(self, algorithm: str) -> None:
-        if algorithm == "mixture":
-            wait(self._tasks)
-
-
-def _use_once(covariance: str) -> None:
-    rows = np.random.default_rng(0).normal(size=(60, 3))
-    mixture(rows, 2, restarts=1, covariance=covariance)
-    consensus(list(rows.T > 0), 2, method="best")
+        if algorithm == "mixture" and self._tasks:
+            # The wait is some seconds, which is time enough to compile and load what the later steps need.
+            adjusted_rand(consensus(list(_ROWS.T > 0), 2, method="best").labels, _ROWS[:, 0] > 0)
+            mds(_ROWS, "gower")
+            wait([self._tasks.pop()])
