@@ -88,7 +88,7 @@ class _Writer:
     def draw(self, sample: Sample, figures: Iterable[Drawn]) -> None:
         import matplotlib.pyplot as plt
 
-        from toolkit.plot.fonts import add_fonts
+        from toolkit.plot.fonts import FONT, add_fonts
 
         study = self.study
         for name, plot, for_paper, on_page in figures:
@@ -98,7 +98,7 @@ class _Writer:
                 stem = self.folder / "figures" / name
                 self.lacking |= add_fonts(figure)
                 if study.settings.synthetic:
-                    figure.suptitle("Synthetic data", x=0.99, ha="right", fontsize=9)
+                    figure.suptitle("Synthetic data", x=0.99, ha="right", fontsize=9, family=FONT)
             jobs = self.for_page if on_page else self.for_paper
             jobs[image_name(sample, name)] = self.start(partial(rendered, figure, stem, on_page))
 
