@@ -25,6 +25,7 @@ from toolkit.core.kernels import kernel
 METHODS = ("ward", "single", "complete", "average")
 
 _SINGLE, _COMPLETE = 1, 2
+_DONE, _TIED, _SLOT, _BEFORE = range(4)  # merges; whether any was tied; the next start; merges before this sweep
 _PAIRS_PER_CALL = 500_000_000
 _FEW = 200  # clusters that are not worth packing more tightly
 _STALLED = 0.01  # a sweep that makes sure merges of less than this share of the clusters is the last
@@ -54,41 +55,54 @@ def agglomerate(state: np.ndarray, weights: np.ndarray, order: np.ndarray, metho
     return forest.merges, forest.tied
 
 
+class _Clusters(NamedTuple):
+    """By slot. An empty slot has no mass."""
+
+    mass: np.ndarray
+    nodes: np.ndarray
+    ranks: np.ndarray
+    blocked: np.ndarray  # left out for the rest of this sweep
+
+
+class _Stage(NamedTuple):
+    """Sweeps go on until few clusters are left, or one merges no more than a share of them."""
+
+    method: int
+    sure_only: bool
+    few: int
+    share: float
+
+
 def merged(
     state: np.ndarray, mass: np.ndarray, method: str, ranks: np.ndarray | None, neighbours: Neighbours | None = None
 ) -> Forest:
     """Merge clusters, each with the rank of its earliest row. Without ranks, make only merges that no tie touches."""
-    n, sure_only, kind = len(mass), ranks is None, METHODS.index(method)
-    merges, done, tied, blocks, matrix = np.empty((n - 1, 3)), 0, False, None, None
-    members = None if neighbours is None else apart(neighbours, method)
-    mass, nodes, ranks = mass.copy(), np.arange(n), np.arange(n) if ranks is None else ranks.copy()
-    live, spent = np.arange(n), members is None
-    while done < n - 1:
-        if spent:
-            slots = np.arange(len(live))
-            if method == "ward":
-                blocks, slots = in_blocks(state[live], mass[live])
-                state = blocks[0]
-            elif members is not None:
-                (matrix, live), members = between_clusters(members, mass), None
-                state = matrix
-            else:
-                state = matrix = state.copy() if len(live) == n else among(state, live)
-            mass, nodes, ranks = (_placed(each[live], slots, len(state)) for each in (mass, nodes, ranks))
-            packed = len(live)
-        before, blocked = done, np.zeros(len(mass), np.bool_)
-        step = max(1, _PAIRS_PER_CALL // len(mass))  # coming back to Python now and then lets Ctrl-C through
-        for first in range(0, len(mass), step):
-            span = first, min(first + step, len(mass))
-            done, met = _sweep(
-                blocks, matrix, members, kind, mass, nodes, ranks, blocked, sure_only, span, merges, done
-            )
-            tied |= met
+    n, sure_only = len(mass), ranks is None
+    merges, progress, blocks, matrix, members = np.empty((n - 1, 3)), np.zeros(4, np.int64), None, None, None
+    nodes, ranks, live = np.arange(n), np.arange(n) if ranks is None else ranks, np.arange(n)
+    while len(live) > 1:
+        slots, share = np.arange(len(live)), _STALLED if sure_only else 0.0
+        few = int(0.7 * len(live)) if 0.7 * len(live) > _FEW else 1
+        if method == "ward":
+            blocks, slots = in_blocks(state[live], mass[live])
+            state = blocks[0]
+        elif members is not None:
+            (matrix, live), members = between_clusters(members, mass), None
+            state = matrix
+        elif neighbours is not None and matrix is None:
+            members, few, share = apart(neighbours, method), 1, _LISTS_SPENT
+        else:
+            state = matrix = state.copy() if len(live) == n else among(state, live)
+        mass, nodes, ranks = (_placed(each[live], slots, len(state)) for each in (mass, nodes, ranks))
+        clusters = _Clusters(mass, nodes, ranks, np.zeros(len(mass), np.bool_))
+        stage, starts = _Stage(METHODS.index(method), sure_only, few, share), 1 + _PAIRS_PER_CALL // len(mass)
+        while not _sweeps(blocks, matrix, members, stage, clusters, starts, merges, progress):
+            pass  # coming back to Python now and then lets Ctrl-C through
         live = np.flatnonzero(mass)
-        if sure_only and done - before <= _STALLED * len(live):
+        if sure_only and len(live) > few:
             break
-        spent = _FEW < len(live) < 0.7 * packed if members is None else done - before < _LISTS_SPENT * len(live)
-    return Forest(merges[:done], state[live] if method == "ward" else among(state, live), mass[live], nodes[live], tied)
+    state = state[live] if method == "ward" else among(state, live)
+    return Forest(merges[: progress[_DONE]], state, mass[live], nodes[live], bool(progress[_TIED]))
 
 
 def _placed(values: np.ndarray, slots: np.ndarray, count: int) -> np.ndarray:
@@ -105,29 +119,26 @@ def among(matrix: np.ndarray, live: np.ndarray) -> np.ndarray:
 
 
 @kernel(error_model="numpy")
-def _sweep(
+def _sweeps(
     blocks: Blocks | None,
     matrix: np.ndarray | None,
     members: Members | None,
-    method: int,
-    mass: np.ndarray,
-    nodes: np.ndarray,
-    ranks: np.ndarray,
-    blocked: np.ndarray,
-    sure_only: bool,
-    span: tuple[int, int],
+    stage: _Stage,
+    clusters: _Clusters,
+    starts: int,
     merges: np.ndarray,
-    done: int,
-) -> tuple[int, bool]:
-    """Follow a chain from each slot in a span. Returns the merges done by then, and whether one of them was tied.
+    progress: np.ndarray,
+) -> bool:
+    """Follow a chain from each of the next `starts` slots, round and round. Returns whether the stage is over.
 
-    An empty slot has no mass. A chain is left, and its clusters are `blocked`, if it finds no nearest cluster; with
-    `sure_only`, also if it meets a tie.
+    A chain is left, and its clusters are blocked, if it finds no nearest cluster or a tie that it must not settle.
     """
-    slots, first_new, tied = len(mass), len(merges) + 1 + done, False
+    mass, nodes, ranks, blocked = clusters
+    slots, done, tied = len(mass), progress[_DONE], False
     found, costs = np.empty(slots, np.int64), np.empty(slots)
     chain, choices, link_costs = np.empty(slots + 1, np.int64), np.empty(slots + 1, np.int64), np.empty(slots + 1)
-    for start in range(span[0], span[1]):
+    for _ in range(starts):
+        start, first_new = progress[_SLOT], len(merges) + 1 + progress[_BEFORE]
         # A cluster that has just been made waits for the next sweep, so that all grow at one rate.
         chain[0], link_costs[0] = start, np.inf
         length = int(mass[start] > 0 and nodes[start] < first_new and not blocked[start])
@@ -140,7 +151,7 @@ def _sweep(
             if members is not None:
                 count = near_listed(members, mass, tip, link_costs[length - 1], found, costs)
             nearest, cost, choices[length - 1] = _earliest_of_least(found, costs, count, ranks)
-            if count == 0 or blocked[nearest] or (sure_only and choices[length - 1] > 1):
+            if count == 0 or blocked[nearest] or (stage.sure_only and choices[length - 1] > 1):
                 for link in range(length):
                     blocked[chain[link]] = True
                 break
@@ -157,13 +168,21 @@ def _sweep(
             if blocks is not None:
                 join_centres(blocks, keep, drop, mass)
             if matrix is not None:
-                _join_in_matrix(matrix, method, keep, drop, mass)
+                _join_in_matrix(matrix, stage.method, keep, drop, mass)
             if members is not None:
                 join_members(members, keep, drop)
             mass[keep], mass[drop] = mass[keep] + mass[drop], 0
             nodes[keep], ranks[keep] = len(merges) + 1 + done, min(ranks[keep], ranks[drop])
             done, length = done + 1, length - 2
-    return done, tied
+        progress[_DONE], progress[_TIED], progress[_SLOT] = done, progress[_TIED] | tied, start + 1
+        if start + 1 == slots:
+            left, made = len(merges) + 1 - done, done - progress[_BEFORE]
+            progress[_SLOT], progress[_BEFORE] = 0, done
+            if left <= stage.few or made <= stage.share * left:
+                return True
+            for slot in range(slots):
+                blocked[slot] = False
+    return False
 
 
 @inner

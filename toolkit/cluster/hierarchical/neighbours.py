@@ -13,7 +13,7 @@ from toolkit.cluster.hierarchical.blocks import TIE
 from toolkit.cluster.lanes import inner
 from toolkit.core.kernels import kernel
 
-_LISTED = 48  # neighbours of each member
+_LISTED = 32  # neighbours of each member
 
 
 class Neighbours(NamedTuple):

@@ -28,7 +28,8 @@ from toolkit.core.errors import listed
 from toolkit.core.parallel import run_tasks
 from toolkit.core.streams import stream
 
-_PAIRS_PER_TASK = 200_000_000
+_PAIRS_PER_TASK = 40_000_000
+_FEWEST_IN_A_TASK = 10  # on several machines, each task carries the matrices with it
 _SAME_FIT = 1e-11
 
 
@@ -132,7 +133,7 @@ def best_tree(method: str, state: np.ndarray, weights: np.ndarray, permutations:
     if method != "ward":
         orders = orders.for_many(state, leaf_order(first.merges))
     del sure  # its matrix has been copied
-    step = max(1, _PAIRS_PER_TASK // (left + 500) ** 2)
+    step = max(_FEWEST_IN_A_TASK, _PAIRS_PER_TASK // (left + 500) ** 2)
     tasks = [(orders, range(i, min(i + step, permutations))) for i in range(0, permutations, step)]
     with room_for_matrices(0 if method == "ward" else left):
         runs = [run for batch in run_tasks(_judge_orders, tasks, "Row orders") for run in batch]
