@@ -5,9 +5,12 @@ near a medoid, so a start tries only those and a few at random. The winner then 
 does, when no single swap gains.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from toolkit.cluster.centroid.restarts import SAME, BestStarts, seed_draws
+from toolkit.cluster.lanes import WIDTH, below, inner, load, lowest_bit
 from toolkit.core.kernels import kernel
 from toolkit.core.parallel import run_tasks
 from toolkit.core.streams import stream
@@ -17,12 +20,42 @@ _ROUGH = 2e-2  # of the cost: what a short list must gain in the first round
 _PROMISING = 1.002  # a trial goes on if it comes this near the best
 _NEAR = 8  # candidates nearest to each medoid
 _FAR = 20  # candidates drawn from anywhere, besides one for each medoid
+_NEAREST, _SECOND = range(2)  # the lines that hold each row's distances to the medoids
+
+
+@dataclass(frozen=True, eq=False)
+class _Points:
+    distances: np.ndarray
+    weights: np.ndarray
+    near: list[np.ndarray]  # the rows nearest to each
+    farthest: float
+
+    def swap(self, medoids: np.ndarray, candidates: np.ndarray, *, repeat: bool = False) -> tuple[float, np.ndarray]:
+        """Swap `candidates` into `medoids`, in one pass or until none gains. Returns the cost, and each row's part."""
+        gaps = np.empty((2, len(self.weights)))
+        cost = _swap(self.distances, self.weights, self.farthest, medoids, candidates, repeat, gaps)
+        return cost, self.weights * gaps[_NEAREST]
+
+    def climb(self, medoids: np.ndarray, rng: np.random.Generator, tolerance: float) -> float:
+        """Swap among a short list of candidates, drawn up afresh until it gains less than `tolerance` of the cost."""
+        cost, parts = np.inf, self.weights * self.distances[medoids].min(axis=0)
+        while True:
+            need = np.cumsum(parts)
+            far = np.searchsorted(need, rng.random(len(medoids) + _FAR) * need[-1])
+            near = np.unique(np.concatenate([self.near[medoid] for medoid in medoids.tolist()]))
+            before, (cost, parts) = cost, self.swap(medoids, np.concatenate([far, near]))
+            if cost >= before * (1 - tolerance):
+                return cost
 
 
 def best_medoids(distances: np.ndarray, weights: np.ndarray, ks: list[int], restarts: int, seed: int) -> BestStarts:
     """The search alone, on a distance matrix. A row's label is its medoid."""
     seeds = np.array([_seeds(distances, weights, draws) for draws in seed_draws(seed, "k-medoids", restarts, ks[-1])])
-    races = run_tasks(_race, [(distances, weights, seeds[:, :k], seed) for k in reversed(ks)], "k-medoids")
+    # By distance and not by place in a partial sort, whose order among equals follows the processor.
+    last = min(_NEAR, len(weights) - 1)
+    near = [np.flatnonzero(row <= np.partition(row, last)[last]) for row in distances]
+    points = _Points(distances, weights, near, float(distances.max()))
+    races = run_tasks(_race, [(points, seeds[:, :k], seed) for k in reversed(ks)], "k-medoids")
     cost, labels, reached = map(np.array, zip(*reversed(races), strict=True))
     return BestStarts(labels, cost, reached, restarts)
 
@@ -41,13 +74,13 @@ def _seeds(distances: np.ndarray, weights: np.ndarray, draws: np.ndarray) -> np.
     return np.array(seeds)
 
 
-def _race(distances: np.ndarray, weights: np.ndarray, seeds: np.ndarray, seed: int) -> tuple[float, np.ndarray, int]:
+def _race(points: _Points, seeds: np.ndarray, seed: int) -> tuple[float, np.ndarray, int]:
     """The lowest cost from (starts, k) seeds, each row's medoid, and the starts that reached that cost."""
     restarts, k = seeds.shape
-    ends, rng = seeds.copy(), stream(seed, "swaps", k)
-    costs = np.array([_climb(distances, weights, medoids, rng, _ROUGH) for medoids in ends])
+    distances, ends, rng = points.distances, seeds.copy(), stream(seed, "swaps", k)
+    costs = np.array([points.climb(medoids, rng, _ROUGH) for medoids in ends])
     leaders = np.argsort(costs, kind="stable")[: 1 + restarts // 3]
-    costs[leaders] = [_climb(distances, weights, ends[start], rng, _GAIN) for start in leaders]
+    costs[leaders] = [points.climb(ends[start], rng, _GAIN) for start in leaders]
     cost, medoids = costs.min(), ends[costs.argmin()].copy()
     for rival in ends if k > 1 else ():
         # Each start lends the winner its medoids for one region.
@@ -55,78 +88,87 @@ def _race(distances: np.ndarray, weights: np.ndarray, seeds: np.ndarray, seed: i
         out, into = (np.argsort(distances[middle, each], kind="stable")[:count] for each in (trial, rival))
         trial[out] = rival[into]
         if len(set(trial)) == k and set(trial) != set(medoids):
-            found = _swap(distances, weights, trial, np.union1d(medoids, ends[leaders]), False)
+            found = points.swap(trial, np.union1d(medoids, ends[leaders]))[0]
             if found < cost * _PROMISING and set(trial) != set(medoids):
-                found = _climb(distances, weights, trial, rng, _GAIN)
+                found = points.climb(trial, rng, _GAIN)
             if found < cost:
                 cost, medoids = found, trial
-    cost = _swap(distances, weights, medoids, np.arange(len(weights)), True)
+    cost = points.swap(medoids, np.arange(len(distances)), repeat=True)[0]
     labels = medoids[distances[medoids].argmin(axis=0)]
     labels[medoids] = medoids  # even where a measure puts two medoids in one place
     return cost, labels, max(1, np.sum(costs <= cost * (1 + SAME)))
 
 
-def _climb(
-    distances: np.ndarray, weights: np.ndarray, medoids: np.ndarray, rng: np.random.Generator, tolerance: float
-) -> float:
-    """Swap among a short list of candidates, drawn up afresh until it gains less than `tolerance` of the cost."""
-    near, cost = min(_NEAR, len(weights) - 1), np.inf
-    while True:
-        from_medoids = distances[medoids]
-        need = np.cumsum(weights * from_medoids.min(axis=0))
-        far = np.searchsorted(need, rng.random(len(medoids) + _FAR) * need[-1])
-        # By distance and not by place in a partial sort, whose order among equals follows the processor.
-        reach = np.partition(from_medoids, near, axis=1)[:, near, None]
-        candidates = np.append(far, np.flatnonzero((from_medoids <= reach).any(axis=0)))
-        before, cost = cost, _swap(distances, weights, medoids, candidates, False)
-        if cost >= before * (1 - tolerance):
-            return cost
-
-
-@kernel(fastmath={"reassoc", "contract", "nnan", "nsz"})
+@kernel(fastmath={"nnan", "nsz"})
 def _swap(
-    distances: np.ndarray, weights: np.ndarray, medoids: np.ndarray, candidates: np.ndarray, repeat: bool
+    distances: np.ndarray,
+    weights: np.ndarray,
+    farthest: float,
+    medoids: np.ndarray,
+    candidates: np.ndarray,
+    repeat: bool,
+    gaps: np.ndarray,
 ) -> float:
-    """Swap `candidates` into `medoids`, in one pass or else until none gains, and return the cost."""
     n, k = len(weights), len(medoids)
-    owner, nearest, second = np.empty(n, np.uint32), np.empty(n), np.empty(n)
-    # The rows by cluster, so that those of one medoid are summed together.
-    rows, ends, extra = np.empty(n, np.uint32), np.empty(k, np.int64), np.empty(n)
+    owner, touched, removal, change = np.empty(n, np.uint32), np.empty(n, np.uint32), np.empty(k), np.empty(k)
     cost, place, idle, swapped = 0.0, 0, 0, True
     while True:
         if swapped:
-            for i in range(n):
-                owner[i], nearest[i], second[i] = 0, 1e300, 1e300
-            for position in range(k):
-                ends[position], medoid = 0, medoids[position]
-                for i in range(n):
-                    distance = distances[medoid, i]
-                    owner[i] = position if distance < nearest[i] else owner[i]
-                    second[i] = min(second[i], max(nearest[i], distance))
-                    nearest[i] = min(nearest[i], distance)
-            cost, filled = 0.0, 0
-            for i in range(n):
-                ends[owner[i]] += 1
-                cost += weights[i] * nearest[i]
-            for position in range(k):
-                ends[position], filled = filled, filled + ends[position]
-            for i in range(n):
-                rows[np.uint64(ends[owner[i]])] = i
-                ends[owner[i]] += 1
+            cost = _assign(distances, weights, farthest, medoids, owner, gaps, removal)
         if idle == len(candidates):
             return cost
-        entering, leaving, least, on_entering = candidates[place], 0, 1e300, 0.0
-        for i in range(n):
-            with_both = min(distances[entering, i], nearest[i])
-            on_entering += weights[i] * (with_both - nearest[i])
-            extra[i] = weights[i] * (min(distances[entering, i], second[i]) - with_both)  # if its own medoid leaves
+        entering, leaving, on_entering = candidates[place], 0, 0.0
         for position in range(k):
-            on_leaving = 0.0
-            for j in range(np.uint64(ends[position - 1] if position else 0), np.uint64(ends[position])):
-                on_leaving += extra[rows[j]]
-            if on_leaving < least:
-                least, leaving = on_leaving, position
-        swapped = on_entering + least < -_GAIN * cost
+            change[position] = removal[position]
+        for i in touched[: _within_second(distances, entering, gaps, touched)]:
+            with_both = min(distances[entering, i], gaps[_NEAREST, i])
+            on_entering += weights[i] * (with_both - gaps[_NEAREST, i])
+            change[owner[i]] -= weights[i] * (gaps[_SECOND, i] - max(distances[entering, i], gaps[_NEAREST, i]))
+        for position in range(k):
+            leaving = position if change[position] < change[leaving] else leaving
+        swapped = on_entering + change[leaving] < -_GAIN * (cost + removal[leaving] / 10)
         if swapped:
             medoids[leaving] = entering
         place, idle = (place + 1) % len(candidates), 0 if swapped and repeat else idle + 1
+
+
+@inner
+def _assign(
+    distances: np.ndarray,
+    weights: np.ndarray,
+    farthest: float,
+    medoids: np.ndarray,
+    owner: np.ndarray,
+    gaps: np.ndarray,
+    removal: np.ndarray,
+) -> float:
+    """Fill in each row's `owner` and `gaps`, and what each medoid's `removal` would add to the cost; return that cost."""
+    cost, nearest, second = 0.0, gaps[_NEAREST], gaps[_SECOND]
+    for i in range(len(weights)):
+        owner[i], nearest[i], second[i] = 0, farthest, farthest
+    for position in range(len(medoids)):
+        removal[position], line, mark = 0.0, distances[medoids[position]], np.uint32(position)
+        for i in range(len(weights)):
+            distance, least, next_least = line[i], nearest[i], second[i]
+            owner[i] = max(owner[i], np.uint32(mark * (distance < least)))  # a choice would not vectorise
+            nearest[i], second[i] = min(least, distance), min(next_least, max(least, distance))
+    for i in range(len(weights)):
+        cost += weights[i] * nearest[i]
+        removal[owner[i]] += weights[i] * (second[i] - nearest[i])
+    return cost
+
+
+@inner
+def _within_second(distances: np.ndarray, candidate: int, gaps: np.ndarray, rows: np.ndarray) -> int:
+    """List the rows that are nearer to the candidate than to their second medoid, about 2 in k. No other row moves."""
+    count, whole = 0, len(rows) - len(rows) % (4 * WIDTH)
+    for first in range(0, whole, 4 * WIDTH):
+        nearer = 0
+        for part in range(0, 4 * WIDTH, WIDTH):
+            nearer |= below(load(distances, candidate, first + part), load(gaps, _SECOND, first + part)) << part
+        while nearer:
+            rows[np.uint64(count)], count, nearer = first + lowest_bit(nearer), count + 1, nearer & (nearer - 1)
+    for i in range(whole, len(rows)):
+        rows[count] = i
+        count += distances[candidate, i] < gaps[_SECOND, i]
+    return count
