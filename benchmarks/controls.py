@@ -2,7 +2,8 @@
 
     python benchmarks/controls.py [NOTEBOOK...]
 
-The study has run first, as it has for a reader, and each panel is drawn once, as the widget draws it.
+The study has run first, as it has for a reader, and each panel is drawn once, as the widget draws it. The notebook on
+several years gets a panel of eight, which its own cells compute.
 """
 
 import ast
@@ -33,7 +34,7 @@ _MOST_PANELS = 24
 def controls(notebook: Path, study_file: Path) -> Iterator[tuple[str, float]]:
     """Each control's median and slowest panel, and the time that the notebook's cells take without them."""
     names: dict[str, Any] = {}
-    cells = 0.0
+    cells, seen = 0.0, []
     for cell in nbformat.read(notebook, 4).cells:
         if cell.cell_type != "code":
             continue
@@ -42,11 +43,13 @@ def controls(notebook: Path, study_file: Path) -> Iterator[tuple[str, float]]:
             shown, seconds = timed(partial(_last_value, source, names))
         cells += seconds
         plt.close("all")
-        if isinstance(shown, Switch):
-            choices = islice(product(*(range(len(control.values)) for control in shown.controls)), _MOST_PANELS)
-            panels = [timed(partial(shown.panel, choice))[1] for choice in choices]
-            name = f"{notebook.stem[:2]} {shown.draw.__name__}({shown.controls[0].name})"
-            yield from ((f"{name}, median", float(np.median(panels))), (f"{name}, slowest", max(panels)))
+        for switch in [shown, *names.values()]:
+            if isinstance(switch, Switch) and switch not in seen:
+                seen.append(switch)
+                choices = islice(product(*(range(len(control.values)) for control in switch.controls)), _MOST_PANELS)
+                panels = [timed(partial(switch.panel, choice))[1] for choice in choices]
+                name = f"{notebook.stem[:2]} {switch.draw.__name__}({switch.controls[0].name})"
+                yield from ((f"{name}, median", float(np.median(panels))), (f"{name}, slowest", max(panels)))
     yield f"{notebook.stem[:2]} all its cells", cells
 
 
@@ -63,10 +66,12 @@ def main() -> None:
     with TemporaryDirectory() as scratch:
         os.environ.setdefault("BOARDLENS_CACHE", str(Path(scratch, "cache")))
         for firms in FIRMS:
-            study_file = Path(scratch, str(firms), "study.toml")
-            tk.write_example(study_file.parent, 23, firms=firms)
-            tk.run_study(study_file)
-            seconds[firms] = pd.Series(dict(row for each in notebooks for row in controls(each, study_file)))
+            market, panel = (Path(scratch, f"{name}-{firms}", "study.toml") for name in ("market", "panel"))
+            tk.write_example(market.parent, 23, firms=firms)
+            tk.write_example_panel(panel.parent, 23, firms=firms)
+            tk.run_study(market)
+            rows = [row for each in notebooks for row in controls(each, panel if "years" in each.name else market)]
+            seconds[firms] = pd.Series(dict(rows))
     print(growth_table(seconds))
 
 

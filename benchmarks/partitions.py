@@ -6,7 +6,7 @@ A peer that would take over a minute runs a part of the work, and its time is sc
 """
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from importlib import import_module
 from types import ModuleType
@@ -26,7 +26,9 @@ from toolkit.cluster.validation.scores import validate
 K = range(2, 36)
 STARTS = 500
 PEER_K = (2, 5, 10, 16, 22, 28, 35)
-PEER_ORDERS = 21
+LINKAGES = ("average", "complete", "single")
+MINUTE = 60
+_WHOLE = f"measured whole on one core, and divided by {cpu_count()} cores"
 
 
 def one_tree() -> list[Comparison]:
@@ -47,36 +49,43 @@ def one_tree() -> list[Comparison]:
 
 def row_orders() -> list[Comparison]:
     """The trees alone, with k = 1: the indices of their cuts are timed by `indices`."""
-    rounded = synthetic_seats(5000, seed=12, seats_each=1)[0].round(1)
-    tk.ward(rounded[:60].round(), 1), tk.linkage(rounded[:60].round(), 1)
-    methods, described = ("average", "complete", "single"), "5,000 rows rounded to a tenth of an SD"
-    calls = [f"tk.linkage(x, 1, {method!r}, permutations={n}).ssdifn" for method in methods for n in (1, PEER_ORDERS)]
-    if not (peer := timed_in_release(rounded, "tk.ward(x, 1).ssdifn", *calls)):
-        return []
-    ours, seconds = timed(partial(tk.ward, rounded, 1))
-    quality = f"SSDIFN {ours.ssdifn / peer[0][0] - 1:+z.2%} beside the peer's"
-    found = [Comparison(f"Ward's {STARTS} orders, {COMMIT}", described, seconds, peer[0][1], 5, quality)]
-    for method, (_, one), (fit, several) in zip(methods, peer[1::2], peer[2::2], strict=True):
-        ours, seconds = timed(partial(tk.linkage, rounded, 1, method))
-        scaled = one + (several - one) * (STARTS - 1) / (PEER_ORDERS - 1)
-        quality = f"SSDIFN {ours.ssdifn / fit - 1:+z.2%} beside the peer's best of {PEER_ORDERS}"
-        effort = f"{PEER_ORDERS} orders, scaled up to {STARTS}"
-        found.append(Comparison(f"{method} linkage, {COMMIT}", described, seconds, scaled, 5, quality, effort))
-    return found
+    calls = {"Ward": "tk.ward(x, 1)"} | {f"{m} linkage": f"tk.linkage(x, 1, {m!r})" for m in LINKAGES}
+    return [
+        found
+        for described, table in _rounded_tables().items()
+        for step, call in calls.items()
+        for found in _beside_release(f"{STARTS} orders of {step}", described, table, f"[{call}.ssdifn]", "SSDIFN")
+    ]
 
 
 def medoids() -> list[Comparison]:
-    table, _ = synthetic_seats(5000, seed=13, seats_each=1)
-    if not (peer := timed_in_release(table, "tk.kmedoids(x, range(2, 11)).scores['total_distance'].tolist()")):
+    call = "tk.kmedoids(x).scores['total_distance'].tolist()"
+    return [
+        found
+        for described, table in _rounded_tables().items()
+        for found in _beside_release("k-medoids", described, table, call, "total distance")
+    ]
+
+
+def _rounded_tables() -> dict[str, pd.DataFrame]:
+    """The gain grows with the rows, and shrinks as ties grow common."""
+    return {
+        f"{rows:,} rows rounded to {step} SD": (synthetic_seats(rows, seed=42, seats_each=1)[0] / step).round() * step
+        for rows, step in ((5000, 0.1), (2000, 0.1), (2000, 0.5))
+    }
+
+
+def _beside_release(step: str, described: str, table: pd.DataFrame, call: str, objective: str) -> list[Comparison]:
+    if not (peer := timed_in_release(table, call)):
         return []
-    tk.kmedoids(table[:60], 2)
-    ours, seconds = timed(partial(tk.kmedoids, table, range(2, 11)))
-    quality = _excess("total distance", ours.scores["total_distance"] / peer[0][0])
-    return [Comparison(f"k-medoids, {COMMIT}", "5,000 rows, k to 10", seconds, peer[0][1], 5, quality)]
+    eval(call, {"tk": tk, "x": table.to_numpy()[:60].round()})
+    ours, seconds = timed(partial(eval, call, {"tk": tk, "x": table.to_numpy()}))
+    quality = _excess(objective, pd.Series(ours) / peer[0])
+    return [Comparison(f"{step}, {COMMIT}", described, seconds, peer[1], 5, quality)]
 
 
 def means() -> list[Comparison]:
-    return [_means(700, peer_starts=STARTS), _means(5000, peer_starts=50)]
+    return [_means(700, peer_starts=50), _means(5000, peer_starts=50)]
 
 
 def means_at_scale() -> list[Comparison]:
@@ -89,10 +98,10 @@ def indices() -> list[Comparison]:
     sweep = tk.kmeans(table, K, restarts=5)
     (scores, _), seconds = timed(lambda: validate(sweep.space, sweep.partitions, seed=0))
     with threadpool_limits(1):
-        widths, times = zip(*(timed(partial(silhouette_score, table, sweep.labels_at(k))) for k in PEER_K), strict=True)
-    quality = f"silhouettes within {np.abs(scores.loc[list(PEER_K), 'silhouette'] - widths).max():.0e} of the peer's"
-    step, effort = "silhouette and C-index, scikit-learn", _effort("the silhouette alone")
-    return [Comparison(step, "5,000 rows", seconds, _over_all_k(times), 3, quality, effort)]
+        widths, times = zip(*(timed(partial(silhouette_score, table, sweep.labels_at(k))) for k in K), strict=True)
+    quality = f"silhouettes within {np.abs(scores['silhouette'] - widths).max():.0e} of the peer's"
+    step, effort = "silhouette and C-index, scikit-learn", f"the silhouette alone, {_WHOLE}"
+    return [Comparison(step, "5,000 rows", seconds, sum(times) / cpu_count(), 3, quality, effort)]
 
 
 def _means(rows: int, peer_starts: int) -> Comparison:
@@ -100,16 +109,24 @@ def _means(rows: int, peer_starts: int) -> Comparison:
     table, _ = synthetic_seats(rows, seed=14, seats_each=1)
     tk.kmeans(table[:60], 2, restarts=1)
     ours, seconds = timed(partial(tk.kmeans, table, K, restarts=STARTS))
-    x, peers = np.ascontiguousarray(table, np.float32), {}
-    for name, fit in _kmeans_peers().items():
+    x, fits = np.ascontiguousarray(table, np.float32), _kmeans_peers()
+
+    def run(name: str, ks: Sequence[int], starts: int) -> tuple[pd.Series, tuple[float, ...]]:
         with threadpool_limits(1):
-            fit(x, 2, 1)
-            sums, times = zip(*(timed(partial(fit, x, k, peer_starts)) for k in PEER_K), strict=True)
-        peers[name] = _over_all_k(times) * STARTS / peer_starts, sums
-    fastest = min(peers, key=lambda name: peers[name][0])
-    quality = _excess("sum of squares", ours.scores.loc[list(PEER_K), "sse"] / peers[fastest][1])
-    effort = f"{_effort(f'{peer_starts} starts')}; " + ", ".join(f"{name} {peers[name][0]:,.1f} s" for name in peers)
-    return Comparison(f"k-means, {fastest}", f"{rows:,} rows", seconds, peers[fastest][0], 5, quality, effort)
+            fits[name](x, 2, 1)
+            sums, times = zip(*(timed(partial(fits[name], x, k, starts)) for k in ks), strict=True)
+        return pd.Series(sums, ks), times
+
+    parts = {name: run(name, PEER_K, peer_starts) for name in fits}
+    scaled = {name: _over_all_k(times) * STARTS / peer_starts for name, (_, times) in parts.items()}
+    fastest = min(scaled, key=scaled.__getitem__)
+    sums, peer_seconds, effort = parts[fastest][0], scaled[fastest], _effort(f"{peer_starts} starts")
+    if peer_seconds < MINUTE:
+        sums, times = run(fastest, K, STARTS)
+        peer_seconds, effort = sum(times) / cpu_count(), _WHOLE
+    quality = _excess("sum of squares", ours.scores.loc[sums.index, "sse"] / sums)
+    effort += "; scaled up, " + ", ".join(f"{name} {each:,.1f} s" for name, each in scaled.items())
+    return Comparison(f"k-means, {fastest}", f"{rows:,} rows", seconds, peer_seconds, 5, quality, effort)
 
 
 def _kmeans_peers() -> dict[str, Callable[[np.ndarray, int, int], float]]:

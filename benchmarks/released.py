@@ -20,18 +20,16 @@ import json, sys, time
 import numpy as np
 import toolkit as tk
 
-table, found = np.load("table.npy"), []
-for call in sys.argv[1:]:
-    eval(call, {"tk": tk, "x": table[:60].round()})  # compiles
-    start = time.perf_counter()
-    value = eval(call, {"tk": tk, "x": table})
-    found.append((value, time.perf_counter() - start))
-print(json.dumps(found))
+table, call = np.load("table.npy"), sys.argv[1]
+eval(call, {"tk": tk, "x": table[:60].round()})  # compiles
+start = time.perf_counter()
+value = eval(call, {"tk": tk, "x": table})
+print(json.dumps([value, time.perf_counter() - start]))
 """
 
 
-def timed_in_release(table: pd.DataFrame, *calls: str) -> list[tuple[Any, float]] | None:
-    """The value and seconds of each call, an expression in `tk` and the table `x`; None if git lacks the commit."""
+def timed_in_release(table: pd.DataFrame, call: str) -> tuple[Any, float] | None:
+    """The value and seconds of a call, an expression in `tk` and the table `x`; None if git lacks the commit."""
     archive = subprocess.run(["git", "archive", COMMIT, "toolkit"], cwd=Path(__file__).parents[1], capture_output=True)
     if archive.returncode:
         print(f"Skipped: this checkout does not hold commit {COMMIT}.")
@@ -41,5 +39,6 @@ def timed_in_release(table: pd.DataFrame, *calls: str) -> list[tuple[Any, float]
             files.extractall(folder, filter="data")
         np.save(Path(folder, "table.npy"), table.to_numpy())
         environment = os.environ | {"PYTHONPATH": folder}
-        printed = subprocess.check_output([sys.executable, "-c", _SCRIPT, *calls], cwd=folder, env=environment)
-    return [(value, seconds) for value, seconds in json.loads(printed)]
+        printed = subprocess.check_output([sys.executable, "-c", _SCRIPT, call], cwd=folder, env=environment)
+    value, seconds = json.loads(printed)
+    return value, seconds

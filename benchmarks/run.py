@@ -121,6 +121,7 @@ def _run(label: str, folder: Path, *arguments: str, code: Path = _ROOT) -> float
     with (folder / "log").open("w") as log:
         start = time.perf_counter()
         environment = os.environ | {name: str(place) for name, place in places.items()}
+        environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
         process = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
         _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - start

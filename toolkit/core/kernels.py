@@ -25,7 +25,7 @@ def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     """numba's `njit`, without the GIL, and cached unless there is nowhere to write."""
 
     def compiled(function: Callable[..., Any]) -> Any:
-        dispatcher: Any = numba.njit(nogil=True, no_cfunc_wrapper=True, **options)(function)
+        dispatcher: Any = numba.njit(nogil=True, **options)(function)
         with suppress(RuntimeError):  # numba's word for a cache with no usable folder
             dispatcher._cache = _Cache(function)
         return dispatcher

@@ -27,12 +27,12 @@ class Cache:
 
     def __call__(self, function: Callable[..., Returned], *args: Any, **kwargs: Any) -> Returned:
         """``function(*args, **kwargs)``, from disk if it has been computed before."""
-        key = self.folder and _key(function, args, kwargs)
+        key = _key(function, args, kwargs) if self.folder else None
         return self._kept(function.__name__, key, single_threaded_blas()(partial(function, *args, **kwargs)))
 
     def whole(self, name: str, key: str | None, compute: Callable[[], Returned]) -> Returned:
         """What `compute` gives, or gave before under `key`, for a result that any part of the code may shape."""
-        return self._kept(name, self.folder and key and _whole_key(key), compute)
+        return self._kept(name, _whole_key(key) if self.folder and key else None, compute)
 
     def files(self, key: str | None, write: Callable[[Path], None], folder: Path) -> None:
         """Fill an empty folder as `write` does, or with the files that it wrote before under the same `key`."""

@@ -107,6 +107,18 @@ def test_no_swap_of_a_medoid_gains_on_the_repeated_rows(repeated, seed, k):
         assert np.minimum(d, rest).sum(axis=1).min() >= cost - 1e-9
 
 
+@pytest.mark.parametrize("k", [1, 3, 4, 12])
+@pytest.mark.parametrize("apart", [0, 1e3, 1e7])
+def test_no_swap_gains_among_tight_clusters_far_apart(k, apart):
+    rng = np.random.default_rng(k)
+    x = rng.standard_t(2, (333, 2)) + apart * rng.integers(3, size=(333, 1))
+    fit, d = tk.kmedoids(x, k, restarts=2), cdist(x, x)
+    medoids = fit.medoids(k).to_numpy()
+    rests = [d[np.delete(medoids, leaving)].min(axis=0, initial=np.inf) for leaving in range(k)]
+    least = min(np.minimum(d, rest).sum(axis=1).min() for rest in rests)
+    assert least == pytest.approx(fit.scores.loc[k, "total_distance"], rel=1e-9)
+
+
 def test_kmedoids_finds_the_best_of_all_choices_and_names_its_rows(repeated):
     x = repeated(2, distinct=12)
     table, d = pd.DataFrame(x, index=[f"firm {i}" for i in range(len(x))]), cdist(np.unique(x, axis=0), x)

@@ -129,10 +129,23 @@ def test_k_is_left_open_when_the_inputs_split_evenly():
     inputs = [fine, fine, coarse]
     firms = np.arange(len(fine)) // 6
     assert tk.consensus(inputs, k=[3, 4], groups=firms).k == 4
-    simplest = tk.consensus(inputs, k=[3, 4], rule="simplest", groups=firms)
+    assert tk.consensus(inputs, k=[3, 4], rule="simplest", groups=firms).k == 4  # as most inputs have
+    even = [*inputs, np.where(fine == 3, 1, fine)]
+    assert tk.consensus(even, k=[3, 4], groups=firms).k == 4
+    simplest = tk.consensus(even, k=[3, 4], rule="simplest", groups=firms)
     assert simplest.k == 3
     assert "does not decide k" in simplest.summary()
     assert simplest.k_finding.outcome == "not found"
+
+
+def test_the_simplest_rule_joins_no_clusters_that_most_inputs_keep_apart():
+    fine = np.repeat(np.arange(9), [100] * 7 + [12, 12])
+    agreed = tk.consensus([fine, fine, fine, fine // 3, fine // 3], rule="simplest")
+    assert agreed.scores.loc[8, "within_noise"]
+    assert tk.adjusted_rand(agreed.labels, fine) == 1
+    assert "the number that most inputs have is taken" in agreed.summary()
+    assert "more than" not in agreed.summary()
+    assert "Most inputs have more than 5 clusters" in tk.consensus(agreed.inputs, range(2, 6)).summary()
 
 
 def test_partitioners_print_nothing_on_lopsided_inputs(capfd):

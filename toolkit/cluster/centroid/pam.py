@@ -96,7 +96,7 @@ def _race(points: _Points, seeds: np.ndarray, seed: int) -> tuple[float, np.ndar
     cost = points.swap(medoids, np.arange(len(distances)), repeat=True)[0]
     labels = medoids[distances[medoids].argmin(axis=0)]
     labels[medoids] = medoids  # even where a measure puts two medoids in one place
-    return cost, labels, max(1, np.sum(costs <= cost * (1 + SAME)))
+    return cost, labels, max(1, int(np.sum(costs <= cost * (1 + SAME))))
 
 
 @kernel(fastmath={"nnan", "nsz"})
@@ -126,6 +126,7 @@ def _swap(
             change[owner[i]] -= weights[i] * (gaps[_SECOND, i] - max(distances[entering, i], gaps[_NEAREST, i]))
         for position in range(k):
             leaving = position if change[position] < change[leaving] else leaving
+        # The removal has been added and mostly taken away again, which leaves its rounding behind.
         swapped = on_entering + change[leaving] < -_GAIN * (cost + removal[leaving] / 10)
         if swapped:
             medoids[leaving] = entering
@@ -142,7 +143,7 @@ def _assign(
     gaps: np.ndarray,
     removal: np.ndarray,
 ) -> float:
-    """Fill in each row's `owner` and `gaps`, and what each medoid's `removal` would add to the cost; return that cost."""
+    """Fill in each row's `owner` and `gaps`, and what each medoid's `removal` would cost. Returns the total."""
     cost, nearest, second = 0.0, gaps[_NEAREST], gaps[_SECOND]
     for i in range(len(weights)):
         owner[i], nearest[i], second[i] = 0, farthest, farthest

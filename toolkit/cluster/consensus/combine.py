@@ -50,7 +50,8 @@ def consensus(
     method : {"mcla", "cspa", "hgpa", "best"}
         One of Strehl and Ghosh's three, or the best of them and of the inputs, improved row by row.
     rule : {"highest", "simplest"}
-        Whether to take the k with the highest ANMI, or the fewest clusters within noise of it.
+        Whether to take the k with the highest ANMI, or, among those within noise of it, as many clusters as most
+        inputs have and otherwise the fewest.
     groups : array or Series, optional
         A label for rows that are not independent, such as the seats of a firm, for that judgement of noise.
     restarts : int
@@ -91,11 +92,8 @@ def consensus(
         )
 
     scores = _scores(votes, partitions, units)
-    chosen = _highest(scores["anmi"])
-    if rule == "simplest":
-        close = scores[scores["within_noise"]]
-        chosen = _highest(close.loc[close["k_reached"] == close["k_reached"].min(), "anmi"])
-    k_finding = _k_finding(scores, chosen, rule)
+    chosen, taken = _chosen(scores, rule, votes)
+    k_finding = _k_finding(scores, chosen, taken)
     return Consensus(
         method=method,
         asked=chosen,
@@ -151,6 +149,18 @@ def _best(votes: Votes, k: int, seeds: Sequence[int]) -> Candidate:
     return best_of(votes, np.array([refined(votes, start) for start in starts]))
 
 
+def _chosen(scores: pd.DataFrame, rule: KRule, votes: Votes) -> tuple[int, str]:
+    """The k that the rule picks, and how."""
+    if rule == "highest":
+        return _highest(scores["anmi"]), "the highest ANMI is taken"
+    close, inputs = scores[scores["within_noise"]], np.diff(votes.bounds)
+    # Joining two of many clusters costs little ANMI, even if most inputs keep them well apart.
+    usual = close[[2 * np.sum(inputs == k) > len(inputs) for k in close["k_reached"]]]
+    if len(usual):
+        return _highest(usual["anmi"]), "the number that most inputs have is taken"
+    return _highest(close.loc[close["k_reached"] == close["k_reached"].min(), "anmi"]), "the fewest clusters are taken"
+
+
 def _highest(anmis: pd.Series) -> int:
     return int(anmis.round(12).idxmax())
 
@@ -172,11 +182,10 @@ def _scores(votes: Votes, partitions: dict[int, np.ndarray], units: np.ndarray) 
     return pd.DataFrame(scores, index=pd.Index(list(partitions), name="k"))
 
 
-def _k_finding(scores: pd.DataFrame, chosen: int, rule: KRule) -> Finding:
+def _k_finding(scores: pd.DataFrame, chosen: int, taken: str) -> Finding:
     reached = int(scores.loc[chosen, "k_reached"])
     close = sorted(set(scores.loc[scores["within_noise"], "k_reached"].tolist()))
     if len(close) > 1:
-        taken = "the fewest clusters are taken" if rule == "simplest" else "the highest ANMI is taken"
         return Finding(DECIDES_K, "not found", {"k": reached, "close": close, "taken": taken})
     return Finding(DECIDES_K, "found" if scores["k_reached"].nunique() > 1 else "not testable", {"k": reached})
 
@@ -187,6 +196,8 @@ def _notes(method: str, votes: Votes, scores: pd.DataFrame, chosen: int, k_findi
         yield SHORT_OF_K.found.format(asked=chosen, k=reached)
     if k_finding.outcome == "not found":
         yield str(k_finding)
+    if len(scores) > 1 and 2 * np.sum(np.diff(votes.bounds) > scores.index.max()) > votes.codes.shape[1]:
+        yield f"Most inputs have more than {scores.index.max()} clusters, which is the most that the consensus tried."
     if method in ("cspa", "hgpa"):
         yield (
             f"{heading(method)} forces clusters of similar size, as far as the inputs allow; the largest is "

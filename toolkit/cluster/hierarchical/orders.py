@@ -68,10 +68,10 @@ class _Orders:
     def judge(self, rest: Forest) -> tuple[float, int]:
         """How much of the distances a tree explains, apart from a term that all orders share, and its fingerprint."""
         merges = self.whole(rest)
-        if self.method == "average":
-            return average_explained(rest.merges, self.sure.mass), fingerprint(merges)
         if self.method == "ward":
             return ward_explained(merges, self.weights), fingerprint(merges)
+        if self.mean_distances is None:
+            return average_explained(rest.merges, self.sure.mass), fingerprint(merges)
         return linkage_explained(rest.merges, self.sure.mass, self.mean_distances), fingerprint(merges)
 
 

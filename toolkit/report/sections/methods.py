@@ -17,7 +17,11 @@ from toolkit.study.models import COUNTING, MODELS, ModelName
 from toolkit.study.study import Study
 
 _PLACEBOS = {"A": "directors across seats within roles", "B": "firms' features across firms"}
-_RULES = {"highest": "the highest", "simplest": "the fewest clusters within 1%, or two standard errors, of the highest"}
+_RULES = {
+    "highest": "taking the highest average normalised mutual information",
+    "simplest": "keeping those whose average normalised mutual information is within 1%, or two standard errors, of "
+    "the highest, and taking the number of clusters that most solutions have, or else the fewest",
+}
 
 
 def methods_section(study: Study) -> Markup:
@@ -69,7 +73,7 @@ def _clustering(study: Study) -> Iterable[str]:
         f"{heading(settings.clustering.measure)} measure{over}, by {found.methods()}."
     )
     low, high = min(plan.consensus_k), max(plan.consensus_k)
-    choice = f"from {low} to {high}, taking {_RULES[plan.consensus_rule]} average normalised mutual information"
+    choice = f"from {low} to {high}, {_RULES[plan.consensus_rule]}"
     yield (
         f"The chosen solutions ({'; '.join(map(input_name, found.chosen))}) were combined by "
         f"{heading(plan.consensus_method)} (Strehl and Ghosh 2002) for k {choice if low < high else f'= {low}'}."
