@@ -93,3 +93,14 @@ def test_a_dozen_firms_do_not_become_a_dozen_clusters():
     found = tk.ensemble(firms.iloc[firm].reset_index(drop=True), tk.Plan(restarts=10), groups=firm)
     assert tk.adjusted_rand(found.labels, truth[firm]) == 1
     assert "k stops at 4" in found.summary()
+
+
+def test_a_light_plan_estimates_its_indices_on_fewer_rows_than_a_full_one():
+    table, truth = blobs(0, sizes=(4000, 3000, 1100))
+    plan = tk.Plan(k=(2, 3, 4), inputs=("ward:silhouette",))
+    full, light = (tk.ensemble(table, each) for each in (plan, plan.lighter(10)))
+    exact, estimated = full.sweeps["ward"].scores, light.sweeps["ward"].scores
+    assert "silhouette_se" not in exact
+    for index in ("silhouette", "c_index"):
+        assert (abs(estimated[index] - exact[index]) < 4 * estimated[f"{index}_se"]).all()
+    assert tk.adjusted_rand(light.labels, truth) > 0.99

@@ -10,8 +10,9 @@ import pandas as pd
 
 from toolkit.cluster.consensus import Consensus, consensus
 from toolkit.cluster.plan import Plan, algorithm_of, checked_plan, index_name, index_of, input_name
-from toolkit.cluster.registry import ALGORITHMS, MATRIX_UP_TO, algorithm_named, loaded
+from toolkit.cluster.registry import ALGORITHMS, MATRIX_UP_TO, RESTARTS, algorithm_named, loaded
 from toolkit.cluster.sweep import Sweep
+from toolkit.cluster.validation.scores import LIGHTLY_EXACT_UP_TO, lightly_scored
 from toolkit.core.display import capitalised
 from toolkit.core.errors import InputError, check_choice, listed
 from toolkit.core.results import Result
@@ -188,8 +189,15 @@ def sweep(
         options["k"] = supported_k(plan, _group_count(groups))
     if entry.takes_groups:
         options["groups"] = groups
-    found: Sweep = run(loaded(entry.fit), scaled, measure=plan.measure, seed=seed, **options)
+    is_light = plan.restarts < RESTARTS and len(scaled) > LIGHTLY_EXACT_UP_TO
+    call = (_light_sweep, entry.fit) if is_light else (loaded(entry.fit),)
+    found: Sweep = run(*call, scaled, measure=plan.measure, seed=seed, **options)
     return found
+
+
+def _light_sweep(fit: str, scaled: pd.DataFrame, **options: Any) -> Any:
+    with lightly_scored():
+        return loaded(fit)(scaled, **options)
 
 
 def check_feasible(features: pd.DataFrame, plan: Plan, things: str = "rows", fewer: str = "Take a sample.") -> None:

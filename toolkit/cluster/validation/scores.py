@@ -1,7 +1,6 @@
 """Silhouette width and the C-index, for all the partitions of a sweep in the same passes over the distances."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any
@@ -14,13 +13,14 @@ from toolkit.cluster.validation.tiles import Pairs
 from toolkit.core.errors import InputError
 from toolkit.core.kernels import kernel
 from toolkit.core.parallel import run_tasks
+from toolkit.core.progress import holding
 from toolkit.core.rows import Data, aligned_codes, paired, unique_rows
 from toolkit.core.streams import stream
 from toolkit.measures.space import Space, measure_space
 
-EXACT_UP_TO = 30_000  # distinct rows; a sweep over more estimates its indices
-_BATCHES, _BATCH_SIZE = 20, 200  # rows that an estimate samples
-_scoring = ContextVar("scoring", default=True)
+EXACT_UP_TO, LIGHTLY_EXACT_UP_TO = 30_000, 8_000  # distinct rows; a sweep over more estimates its indices
+SAMPLED_ROWS, _BATCHES = 4_000, 20  # behind an estimate
+_scoring, _light = ContextVar("scoring", default=True), ContextVar("light", default=False)
 
 
 def silhouette(data: Data, labels: Any, measure: Any = "euclidean") -> float:
@@ -83,14 +83,14 @@ def c_index(data: Data, labels: Any, measure: Any = "euclidean") -> float:
     return index
 
 
-@contextmanager
-def unscored() -> Iterator[None]:
+def unscored() -> AbstractContextManager[None]:
     """Inside the block, sweeps leave their indices missing: for refits of which only the labels are read."""
-    token = _scoring.set(False)
-    try:
-        yield
-    finally:
-        _scoring.reset(token)
+    return holding(_scoring, False)
+
+
+def lightly_scored() -> AbstractContextManager[None]:
+    """Inside the block, sweeps estimate their indices from fewer rows up. Exact ones would outlast a light search."""
+    return holding(_light, True)
 
 
 def validate(space: Space, partitions: pd.DataFrame, seed: int) -> tuple[pd.DataFrame, tuple[str, ...]]:
@@ -100,7 +100,7 @@ def validate(space: Space, partitions: pd.DataFrame, seed: int) -> tuple[pd.Data
     if not judged.any() or not _scoring.get():
         return scores, ()
     pairs, codes = _sorted_pairs(space, partitions.to_numpy()[:, judged] - 1)
-    if len(codes) <= EXACT_UP_TO:
+    if len(codes) <= (most := LIGHTLY_EXACT_UP_TO if _light.get() else EXACT_UP_TO):
         scores.iloc[judged] = _indices(pairs, codes)
         return scores, ()
     batches = _sample(pairs, seed)
@@ -108,8 +108,8 @@ def validate(space: Space, partitions: pd.DataFrame, seed: int) -> tuple[pd.Data
     scores.iloc[judged] = np.mean(by_batch, axis=0)
     scores.loc[judged, ["silhouette_se", "c_index_se"]] = np.std(by_batch, axis=0, ddof=1) / np.sqrt(_BATCHES)
     return scores, (
-        f"With more than {EXACT_UP_TO:,} distinct rows, the silhouette and the C-index are estimates, from the "
-        f"distances of {batches.size:,} sampled rows to all others; their standard errors are in the scores.",
+        f"With more than {most:,} distinct rows, the silhouette and the C-index are estimates, from the "
+        f"distances of {SAMPLED_ROWS:,} sampled rows to all others; their standard errors are in the scores.",
     )
 
 
@@ -147,8 +147,8 @@ def _sorted_pairs(space: Space, codes: np.ndarray) -> tuple[Pairs, np.ndarray]:
 def _sample(pairs: Pairs, seed: int) -> np.ndarray:
     """Batches of points drawn by weight. The rows drawn do not depend on the partitions."""
     weights = pairs.space.rows.weights
-    rows = stream(seed, "validation").choice(len(weights), (_BATCHES, _BATCH_SIZE), p=weights / weights.sum())
-    return np.asarray(np.argsort(pairs.rows)[rows])
+    rows = stream(seed, "validation").choice(len(weights), SAMPLED_ROWS, p=weights / weights.sum())
+    return np.asarray(np.argsort(pairs.rows)[rows]).reshape(_BATCHES, -1)
 
 
 def _indices(pairs: Pairs, codes: np.ndarray) -> np.ndarray:

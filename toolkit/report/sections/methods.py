@@ -7,6 +7,7 @@ from markupsafe import Markup
 
 from toolkit.cluster.plan import input_name
 from toolkit.cluster.registry import ALGORITHMS
+from toolkit.cluster.validation.scores import SAMPLED_ROWS
 from toolkit.core.display import counted, heading, phrase
 from toolkit.core.errors import listed
 from toolkit.regression.families import FAMILIES
@@ -72,6 +73,8 @@ def _clustering(study: Study) -> Iterable[str]:
         f"{heading(study.dataset.nouns.row)}s were clustered on {features}, {found.scaling.phrase}, with the "
         f"{heading(settings.clustering.measure)} measure{over}, by {found.methods()}."
     )
+    if any("silhouette_se" in fit.scores for fit in swept):
+        yield f"The silhouette and the C-index were estimated from the distances of {SAMPLED_ROWS:,} sampled rows."
     low, high = min(plan.consensus_k), max(plan.consensus_k)
     choice = f"from {low} to {high}, {_RULES[plan.consensus_rule]}"
     yield (
