@@ -53,10 +53,11 @@ def _first_point(problem: CountProblem, start: Estimate | None, used: np.ndarray
     if start is not None:
         coefficients[used] = start.coefficients[used]
         levels = start.levels if len(start.levels) == len(levels) else levels
-        alpha = start.alpha if start.alpha_is_free else alpha
+        # A limit is flat and cannot be left, so the search starts a few steps short of it.
+        alpha *= start.alpha if start.alpha_is_free else (MOST_ALPHA / 100 if start.alpha else LEAST_ALPHA * 100)
     estimate = Estimate(coefficients, levels, alpha, used, np.flatnonzero(separated))
     if start is not None and start.alpha >= MOST_ALPHA:
-        estimate = _raised(problem, estimate, np.log(MOST_ALPHA))
+        estimate = _raised(problem, estimate, np.log(MOST_ALPHA / alpha))
     if start is not None and (problem.effects is None or (alpha > 0 and levels is start.levels)):
         return Point(problem, estimate)
 
