@@ -37,7 +37,7 @@ taiwan: $(READY)  ## FILINGS=folder reads the five filings from there, and downl
 	$(BIN)/boardlens run data/taiwan-2023/study.toml --out output/taiwan-2023
 	cp output/taiwan-2023/report.html reports/taiwan-2023.html
 
-bench: $(READY)  ## PARTS="regression features growth scale" runs the others
+bench: $(READY)  ## PARTS="regression features commands controls growth scale" runs the others
 	$(BIN)/python benchmarks/run.py $(PARTS)
 
 lock: $(READY)

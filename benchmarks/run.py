@@ -81,7 +81,7 @@ def peers() -> None:
 
 
 def growth() -> None:
-    _panels([(100, ["--quick"]), (500, ["--quick"]), (5000, ["--quick"])])
+    _panels([(100, ["--quick"]), (500, ["--quick"]), (5000, ["--quick"]), (12_500, ["--quick"])])
 
 
 def scale() -> None:

@@ -108,7 +108,7 @@ def test_no_swap_of_a_medoid_gains_on_the_repeated_rows(repeated, seed, k):
 
 
 @pytest.mark.parametrize("k", [1, 3, 4, 12])
-@pytest.mark.parametrize("apart", [0, 1e3, 1e7])
+@pytest.mark.parametrize("apart", [0, 1e3, 1e7, 1e13])
 def test_no_swap_gains_among_tight_clusters_far_apart(k, apart):
     rng = np.random.default_rng(k)
     x = rng.standard_t(2, (333, 2)) + apart * rng.integers(3, size=(333, 1))

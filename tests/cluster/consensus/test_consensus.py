@@ -143,9 +143,22 @@ def test_the_simplest_rule_joins_no_clusters_that_most_inputs_keep_apart():
     agreed = tk.consensus([fine, fine, fine, fine // 3, fine // 3], rule="simplest")
     assert agreed.scores.loc[8, "within_noise"]
     assert tk.adjusted_rand(agreed.labels, fine) == 1
-    assert "the number that most inputs have is taken" in agreed.summary()
+    assert "the number that a majority of the inputs have is taken" in agreed.summary()
     assert "more than" not in agreed.summary()
     assert "Most inputs have more than 5 clusters" in tk.consensus(agreed.inputs, range(2, 6)).summary()
+
+
+def test_a_different_partition_that_is_as_good_is_mentioned():
+    mentioned = []
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        x = rng.random(120)
+        agreed = tk.consensus([np.searchsorted(np.sort(rng.random(3)), x) for _ in range(4)], range(2, 9), seed=seed)
+        equals = agreed.scores.query(f"within_noise and k_reached == {agreed.k}").index
+        least = min(tk.nmi(agreed.labels, agreed.labels_at(k)) for k in equals)
+        mentioned.append(f"its NMI with this one is only {least:.2f}" in agreed.summary())
+        assert mentioned[-1] == (least < 0.9)
+    assert 0 < sum(mentioned) < len(mentioned)
 
 
 def test_partitioners_print_nothing_on_lopsided_inputs(capfd):

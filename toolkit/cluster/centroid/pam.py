@@ -16,9 +16,10 @@ from toolkit.core.parallel import run_tasks
 from toolkit.core.streams import stream
 
 _GAIN = 1e-12  # of the cost: a swap must gain more than rounding could
+_TRUSTED = 100  # times the cost: the rounding of a sum up to this size is well within that
 _ROUGH = 2e-2  # of the cost: what a short list must gain in the first round
 _PROMISING = 1.002  # a trial goes on if it comes this near the best
-_NEAR = 8  # candidates nearest to each medoid
+_NEAR, _MOST_TIED = 8, 64  # candidates nearest to each medoid, and how many with those that tie
 _FAR = 20  # candidates drawn from anywhere, besides one for each medoid
 _NEAREST, _SECOND = range(2)  # the lines that hold each row's distances to the medoids
 
@@ -51,13 +52,17 @@ class _Points:
 def best_medoids(distances: np.ndarray, weights: np.ndarray, ks: list[int], restarts: int, seed: int) -> BestStarts:
     """The search alone, on a distance matrix. A row's label is its medoid."""
     seeds = np.array([_seeds(distances, weights, draws) for draws in seed_draws(seed, "k-medoids", restarts, ks[-1])])
-    # By distance and not by place in a partial sort, whose order among equals follows the processor.
-    last = min(_NEAR, len(weights) - 1)
-    near = [np.flatnonzero(row <= np.partition(row, last)[last]) for row in distances]
-    points = _Points(distances, weights, near, float(distances.max()))
+    points = _Points(distances, weights, [_near(row) for row in distances], float(distances.max()))
     races = run_tasks(_race, [(points, seeds[:, :k], seed) for k in reversed(ks)], "k-medoids")
     cost, labels, reached = map(np.array, zip(*reversed(races), strict=True))
     return BestStarts(labels, cost, reached, restarts)
+
+
+def _near(distances: np.ndarray) -> np.ndarray:
+    """By distance and not by place in a partial sort, whose order among equals follows the processor."""
+    last = min(_NEAR, len(distances) - 1)
+    near = np.flatnonzero(distances <= np.partition(distances, last)[last])
+    return near if len(near) <= _MOST_TIED else near[np.argsort(distances[near], kind="stable")[:_MOST_TIED]]
 
 
 def _seeds(distances: np.ndarray, weights: np.ndarray, draws: np.ndarray) -> np.ndarray:
@@ -109,6 +114,7 @@ def _swap(
     repeat: bool,
     gaps: np.ndarray,
 ) -> float:
+    """As `_Points.swap`. `gaps` ends with each row's distances to its nearest and its second medoid."""
     n, k = len(weights), len(medoids)
     owner, touched, removal, change = np.empty(n, np.uint32), np.empty(n, np.uint32), np.empty(k), np.empty(k)
     cost, place, idle, swapped = 0.0, 0, 0, True
@@ -126,11 +132,25 @@ def _swap(
             change[owner[i]] -= weights[i] * (gaps[_SECOND, i] - max(distances[entering, i], gaps[_NEAREST, i]))
         for position in range(k):
             leaving = position if change[position] < change[leaving] else leaving
-        # The removal has been added and mostly taken away again, which leaves its rounding behind.
-        swapped = on_entering + change[leaving] < -_GAIN * (cost + removal[leaving] / 10)
+        if removal[leaving] > _TRUSTED * cost:  # it has been added and taken away again, which leaves its rounding
+            change[leaving] = _on_leaving(distances, weights, entering, leaving, owner, gaps)
+        swapped = on_entering + change[leaving] < -_GAIN * cost
         if swapped:
             medoids[leaving] = entering
         place, idle = (place + 1) % len(candidates), 0 if swapped and repeat else idle + 1
+
+
+@inner
+def _on_leaving(
+    distances: np.ndarray, weights: np.ndarray, entering: int, leaving: int, owner: np.ndarray, gaps: np.ndarray
+) -> float:
+    """What a medoid's rows lose when it leaves, once the candidate has entered."""
+    loss = 0.0
+    for i in range(len(weights)):
+        distance = distances[entering, i]
+        if owner[i] == leaving:
+            loss += weights[i] * (min(distance, gaps[_SECOND, i]) - min(distance, gaps[_NEAREST, i]))
+    return loss
 
 
 @inner
@@ -143,7 +163,7 @@ def _assign(
     gaps: np.ndarray,
     removal: np.ndarray,
 ) -> float:
-    """Fill in each row's `owner` and `gaps`, and what each medoid's `removal` would cost. Returns the total."""
+    """Fill in each row's `owner` and `gaps`, and each medoid's cost of `removal`. Returns the present cost."""
     cost, nearest, second = 0.0, gaps[_NEAREST], gaps[_SECOND]
     for i in range(len(weights)):
         owner[i], nearest[i], second[i] = 0, farthest, farthest

@@ -15,7 +15,7 @@ from toolkit.cluster.consensus.votes import Votes, labelling_frame, votes_of
 from toolkit.core.display import heading
 from toolkit.core.errors import InputError, KRange, check_choice, check_count, checked_k
 from toolkit.core.findings import Finding
-from toolkit.core.labels import nmi, number_by_size
+from toolkit.core.labels import contingency, nmi, number_by_size, table_nmi
 from toolkit.core.rows import aligned_codes, paired
 from toolkit.core.streams import stream
 
@@ -27,6 +27,7 @@ _CUTS = {"mcla": mcla, "cspa": cspa, "hgpa": hypergraph.hgpa}
 # Two ANMIs are within noise if they are closer than two standard errors of their difference. That error takes the
 # inputs as fixed, though they are estimates too, so a difference under 1% never counts either.
 _ERRORS_APART, _NEGLIGIBLE = 2, 0.01
+_ALIKE = 0.9  # the NMI of two partitions that tell the same story
 
 
 def consensus(
@@ -50,8 +51,8 @@ def consensus(
     method : {"mcla", "cspa", "hgpa", "best"}
         One of Strehl and Ghosh's three, or the best of them and of the inputs, improved row by row.
     rule : {"highest", "simplest"}
-        Whether to take the k with the highest ANMI, or, among those within noise of it, as many clusters as most
-        inputs have and otherwise the fewest.
+        Whether to take the k with the highest ANMI, or, among those within noise of it, as many clusters as more
+        than half of the inputs have, and otherwise the fewest.
     groups : array or Series, optional
         A label for rows that are not independent, such as the seats of a firm, for that judgement of noise.
     restarts : int
@@ -103,7 +104,7 @@ def consensus(
         confidences=pd.DataFrame(confidences),
         inverse=votes.inverse,
         k_finding=k_finding,
-        notes=tuple(_notes(method, votes, scores, chosen, k_finding)),
+        notes=(*_notes(method, votes, scores, chosen, k_finding), *_rivals(votes, partitions, scores, chosen)),
     )
 
 
@@ -157,7 +158,7 @@ def _chosen(scores: pd.DataFrame, rule: KRule, votes: Votes) -> tuple[int, str]:
     # Joining two of many clusters costs little ANMI, even if most inputs keep them well apart.
     usual = close[[2 * np.sum(inputs == k) > len(inputs) for k in close["k_reached"]]]
     if len(usual):
-        return _highest(usual["anmi"]), "the number that most inputs have is taken"
+        return _highest(usual["anmi"]), "the number that a majority of the inputs have is taken"
     return _highest(close.loc[close["k_reached"] == close["k_reached"].min(), "anmi"]), "the fewest clusters are taken"
 
 
@@ -205,3 +206,15 @@ def _notes(method: str, votes: Votes, scores: pd.DataFrame, chosen: int, k_findi
         )
     if method == "best":
         yield from filter(None, (_obstacle(name, votes) for name in _CUTS))
+
+
+def _rivals(votes: Votes, partitions: dict[int, np.ndarray], scores: pd.DataFrame, chosen: int) -> Iterator[str]:
+    """A cut into more parts often leaves as many clusters, and may show that the inputs allow other ones."""
+    reached = scores.loc[chosen, "k_reached"]
+    equals = scores.index[scores["within_noise"] & (scores["k_reached"] == reached)]
+    least = min(table_nmi(contingency(partitions[chosen], partitions[k], votes.weights)) for k in equals)
+    if least < _ALIKE:
+        yield (
+            f"Another partition into {reached} clusters scores the same within noise, and its NMI with this one is "
+            f"only {least:.2f}, so another seed may give other clusters."
+        )

@@ -12,7 +12,7 @@ from toolkit.cluster.consensus import Consensus, consensus
 from toolkit.cluster.plan import Plan, algorithm_of, checked_plan, index_name, index_of, input_name
 from toolkit.cluster.registry import ALGORITHMS, MATRIX_UP_TO, RESTARTS, algorithm_named, loaded
 from toolkit.cluster.sweep import Sweep
-from toolkit.cluster.validation.scores import LIGHTLY_EXACT_UP_TO, lightly_scored
+from toolkit.cluster.validation.scores import EXACT_IN_LIGHT_SEARCH, light_search
 from toolkit.core.display import capitalised
 from toolkit.core.errors import InputError, check_choice, listed
 from toolkit.core.results import Result
@@ -189,14 +189,14 @@ def sweep(
         options["k"] = supported_k(plan, _group_count(groups))
     if entry.takes_groups:
         options["groups"] = groups
-    is_light = plan.restarts < RESTARTS and len(scaled) > LIGHTLY_EXACT_UP_TO
+    is_light = plan.restarts < RESTARTS and len(scaled) > EXACT_IN_LIGHT_SEARCH
     call = (_light_sweep, entry.fit) if is_light else (loaded(entry.fit),)
     found: Sweep = run(*call, scaled, measure=plan.measure, seed=seed, **options)
     return found
 
 
 def _light_sweep(fit: str, scaled: pd.DataFrame, **options: Any) -> Any:
-    with lightly_scored():
+    with light_search():
         return loaded(fit)(scaled, **options)
 
 

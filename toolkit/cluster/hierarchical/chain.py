@@ -28,7 +28,7 @@ _SINGLE, _COMPLETE = 1, 2
 _DONE, _TIED, _SLOT, _BEFORE = range(4)  # merges; whether any was tied; the next start; merges before this sweep
 _PAIRS_PER_CALL = 500_000_000
 _FEW = 200  # clusters that are not worth packing more tightly
-_STALLED = 0.01  # a sweep that makes sure merges of less than this share of the clusters is the last
+_STALLED = 0.01  # a sweep that makes sure merges of no more than this share of the clusters is the last
 _LISTS_SPENT = 0.2  # and likewise one that looks only at lists of neighbours
 
 

@@ -5,7 +5,7 @@ c are closest to the distances d, by SSDIFN = sum (d - c)² / sum d² over pairs
 other's only nearest merge in every order, so such merges are made once, and an order grows only what they leave.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -27,6 +27,7 @@ from toolkit.cluster.validation.tiles import room_for_matrices
 from toolkit.core.errors import listed
 from toolkit.core.parallel import run_tasks
 from toolkit.core.streams import stream
+from toolkit.measures.space import blocks
 
 _PAIRS_PER_TASK = 40_000_000
 _FEWEST_IN_A_TASK = 10  # on several machines, each task carries the matrices with it
@@ -45,13 +46,19 @@ class _Orders:
     neighbours: Neighbours | None = None  # among those clusters, for a linkage
     mean_distances: np.ndarray | None = None  # between them, for complete linkage
 
-    def for_many(self, distances: np.ndarray, leaves: np.ndarray) -> "_Orders":
-        """With what a linkage's orders can share. Laid out as the `leaves` of one tree, neighbours share the cache."""
-        sure, owners = self.sure, np.argsort(leaves)[self.owners]
+    def laid_out(self, leaves: np.ndarray) -> "_Orders":
+        """With a linkage's lists of neighbours. In the order of one tree's `leaves`, neighbours share the cache."""
+        sure = self.sure
         sure = sure._replace(state=among(sure.state, leaves), mass=sure.mass[leaves], nodes=sure.nodes[leaves])
-        shares = csr_array((self.weights / sure.mass[owners], (owners, np.arange(len(owners)))))
-        means = shares @ (shares @ distances).T if self.method == "complete" else None
-        return _Orders(self.method, self.weights, sure, owners, self.seed, neighbours_in(sure.state, sure.mass), means)
+        owners = np.argsort(leaves)[self.owners]
+        return replace(self, sure=sure, owners=owners, neighbours=neighbours_in(sure.state, sure.mass))
+
+    def with_means(self, distances: np.ndarray) -> "_Orders":
+        shares = csr_array((self.weights / self.sure.mass[self.owners], (self.owners, np.arange(len(self.owners)))))
+        means = np.empty_like(self.sure.state)
+        for band in blocks(len(means), len(distances)):
+            means[band] = (shares @ (shares[band] @ distances).T).T
+        return replace(self, mean_distances=means)
 
     def grow(self, permutation: int) -> Forest:
         """The rest of the tree, whose nodes count from the clusters left."""
@@ -70,8 +77,9 @@ class _Orders:
         merges = self.whole(rest)
         if self.method == "ward":
             return ward_explained(merges, self.weights), fingerprint(merges)
-        if self.mean_distances is None:
+        if self.method == "average":
             return average_explained(rest.merges, self.sure.mass), fingerprint(merges)
+        assert self.mean_distances is not None
         return linkage_explained(rest.merges, self.sure.mass, self.mean_distances), fingerprint(merges)
 
 
@@ -131,8 +139,9 @@ def best_tree(method: str, state: np.ndarray, weights: np.ndarray, permutations:
 
     left = len(sure.mass)
     if method != "ward":
-        orders = orders.for_many(state, leaf_order(first.merges))
-    del sure  # its matrix has been copied
+        del sure  # so that only the copy in the order of the leaves is kept
+        orders = orders.laid_out(leaf_order(first.merges))
+        orders = orders.with_means(state) if method == "complete" else orders
     step = max(_FEWEST_IN_A_TASK, _PAIRS_PER_TASK // (left + 500) ** 2)
     tasks = [(orders, range(i, min(i + step, permutations))) for i in range(0, permutations, step)]
     with room_for_matrices(0 if method == "ward" else left):

@@ -18,7 +18,7 @@ from toolkit.core.rows import Data, aligned_codes, paired, unique_rows
 from toolkit.core.streams import stream
 from toolkit.measures.space import Space, measure_space
 
-EXACT_UP_TO, LIGHTLY_EXACT_UP_TO = 30_000, 8_000  # distinct rows; a sweep over more estimates its indices
+EXACT_UP_TO, EXACT_IN_LIGHT_SEARCH = 30_000, 8_000  # distinct rows; a sweep over more estimates its indices
 SAMPLED_ROWS, _BATCHES = 4_000, 20  # behind an estimate
 _scoring, _light = ContextVar("scoring", default=True), ContextVar("light", default=False)
 
@@ -88,8 +88,8 @@ def unscored() -> AbstractContextManager[None]:
     return holding(_scoring, False)
 
 
-def lightly_scored() -> AbstractContextManager[None]:
-    """Inside the block, sweeps estimate their indices from fewer rows up. Exact ones would outlast a light search."""
+def light_search() -> AbstractContextManager[None]:
+    """Inside the block, smaller tables get estimated indices too: exact ones would take longer than the search."""
     return holding(_light, True)
 
 
@@ -100,7 +100,7 @@ def validate(space: Space, partitions: pd.DataFrame, seed: int) -> tuple[pd.Data
     if not judged.any() or not _scoring.get():
         return scores, ()
     pairs, codes = _sorted_pairs(space, partitions.to_numpy()[:, judged] - 1)
-    if len(codes) <= (most := LIGHTLY_EXACT_UP_TO if _light.get() else EXACT_UP_TO):
+    if len(codes) <= (most := EXACT_IN_LIGHT_SEARCH if _light.get() else EXACT_UP_TO):
         scores.iloc[judged] = _indices(pairs, codes)
         return scores, ()
     batches = _sample(pairs, seed)

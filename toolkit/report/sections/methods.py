@@ -21,7 +21,7 @@ _PLACEBOS = {"A": "directors across seats within roles", "B": "firms' features a
 _RULES = {
     "highest": "taking the highest average normalised mutual information",
     "simplest": "keeping those whose average normalised mutual information is within 1%, or two standard errors, of "
-    "the highest, and taking the number of clusters that most solutions have, or else the fewest",
+    "the highest, and taking the number of clusters that a majority of the solutions have, or else the fewest",
 }
 
 
