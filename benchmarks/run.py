@@ -23,6 +23,7 @@ from importlib.util import find_spec
 from io import BytesIO
 from multiprocessing import get_context
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
@@ -51,8 +52,8 @@ def study(real_study: Path | None) -> None:
 
         example = str(_ROOT / "data" / "example" / "study.toml")
         first = both("first run", example, "--quick", "--no-cache")
-        runs = zip(*(both("--quick", example, "--quick", "--no-cache") for _ in range(2)), strict=True)
-        quick = [min(each) for each in runs]
+        runs = zip(*(both("--quick", example, "--quick", "--no-cache") for _ in range(5)), strict=True)
+        quick = [median(each) for each in runs]
         _ratio("Compiling on first use", first[0] - quick[0], first[1] - quick[1], 2)
         _ratio("The example, --quick", *quick, 2)
         real = str(real_study.resolve()) if real_study else example

@@ -1,5 +1,6 @@
 """Numbering, comparing and matching cluster labels."""
 
+from math import comb
 from typing import Any
 
 import numpy as np
@@ -72,9 +73,12 @@ def adjusted_rand(first: Any, second: Any) -> float:
     >>> round(tk.adjusted_rand([1, 1, 2, 2], [1, 1, 2, 3]), 2)
     0.57
     """
-    from sklearn.metrics import adjusted_rand_score
-
-    return float(adjusted_rand_score(*_paired_codes(first, second)))
+    # scikit-learn has this, but importing it would take a tenth of a quick run.
+    ours, theirs = _paired_codes(first, second)
+    in_first, in_second, in_both = map(_pairs_within, (ours, theirs, ours * (theirs.max() + 1) + theirs))
+    pairs = comb(len(ours), 2)
+    reach = pairs * (in_first + in_second) - 2 * in_first * in_second
+    return 2 * (pairs * in_both - in_first * in_second) / reach if reach else 1.0
 
 
 def jaccard_table(first: np.ndarray, second: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
@@ -101,6 +105,11 @@ def _paired_codes(first: Any, second: Any) -> tuple[np.ndarray, np.ndarray]:
         aligned_codes(first, index, "the first labelling"),
         aligned_codes(paired(second, first), index, "the second labelling"),
     )
+
+
+def _pairs_within(codes: np.ndarray) -> int:
+    sizes = np.unique(codes, return_counts=True)[1]
+    return int(sizes @ (sizes - 1)) // 2
 
 
 def _entropy(weights: np.ndarray) -> float:

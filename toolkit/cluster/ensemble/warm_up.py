@@ -10,7 +10,6 @@ from toolkit.cluster.consensus import consensus
 from toolkit.cluster.mixture import mixture
 from toolkit.cluster.plan import Plan
 from toolkit.core.kernels import awaits_compiling
-from toolkit.core.labels import adjusted_rand
 from toolkit.core.parallel import worker_count
 from toolkit.measures.mds import mds
 
@@ -33,6 +32,6 @@ class WarmUp:
     def wait_for(self, algorithm: str) -> None:
         if algorithm == "mixture" and self._tasks:
             # The wait is some seconds, which is time enough to compile and load what the later steps need.
-            adjusted_rand(consensus(list(_ROWS.T > 0), 2, method="best").labels, _ROWS[:, 0] > 0)
+            consensus(list(_ROWS.T > 0), 2, method="best")
             mds(_ROWS, "gower")
             wait([self._tasks.pop()])
