@@ -146,7 +146,7 @@ def _obstacle(method: str, votes: Votes) -> str | None:
 
 def _best(votes: Votes, k: int, seeds: Sequence[int]) -> Candidate:
     starts = [cut(votes, k, seeds)[0] for name, cut in _CUTS.items() if not _obstacle(name, votes)]
-    starts += [np.maximum(codes, 0) for codes in votes.codes.T if codes.max() + 1 == k]
+    starts += [np.maximum(codes, 0) for codes in votes.codes.T[votes.cluster_counts == k]]
     return best_of(votes, np.array([refined(votes, start) for start in starts]))
 
 
@@ -154,12 +154,16 @@ def _chosen(scores: pd.DataFrame, rule: KRule, votes: Votes) -> tuple[int, str]:
     """The k that the rule picks, and how."""
     if rule == "highest":
         return _highest(scores["anmi"]), "the highest ANMI is taken"
-    close, inputs = scores[scores["within_noise"]], np.diff(votes.bounds)
+    close = scores[scores["within_noise"]]
     # Joining two of many clusters costs little ANMI, even if most inputs keep them well apart.
-    usual = close[[2 * np.sum(inputs == k) > len(inputs) for k in close["k_reached"]]]
+    usual = close[[_majority(votes.cluster_counts == k) for k in close["k_reached"]]]
     if len(usual):
         return _highest(usual["anmi"]), "the number that a majority of the inputs have is taken"
     return _highest(close.loc[close["k_reached"] == close["k_reached"].min(), "anmi"]), "the fewest clusters are taken"
+
+
+def _majority(flags: np.ndarray) -> bool:
+    return bool(2 * flags.sum() > len(flags))
 
 
 def _highest(anmis: pd.Series) -> int:
@@ -197,7 +201,7 @@ def _notes(method: str, votes: Votes, scores: pd.DataFrame, chosen: int, k_findi
         yield SHORT_OF_K.found.format(asked=chosen, k=reached)
     if k_finding.outcome == "not found":
         yield str(k_finding)
-    if len(scores) > 1 and 2 * np.sum(np.diff(votes.bounds) > scores.index.max()) > votes.codes.shape[1]:
+    if len(scores) > 1 and _majority(votes.cluster_counts > scores.index.max()):
         yield f"Most inputs have more than {scores.index.max()} clusters, which is the most that the consensus tried."
     if method in ("cspa", "hgpa"):
         yield (

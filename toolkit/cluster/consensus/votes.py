@@ -26,6 +26,11 @@ class Votes:
     inverse: np.ndarray  # (rows,) the vertex of each row
     appearance: np.ndarray  # (vertices,) in the order of their first rows
 
+    @property
+    def cluster_counts(self) -> np.ndarray:
+        """(inputs,): how many clusters each has."""
+        return np.diff(self.bounds)
+
     def overlaps(self, partitions: np.ndarray, k: int | None = None) -> np.ndarray:
         """(..., clusters, hyperedges): the rows that each cluster of (..., vertices) `partitions` shares with each."""
         members = partitions[..., None, :] == np.arange(k or partitions.max() + 1)[:, None]
@@ -73,7 +78,7 @@ class Votes:
         """By input: the rows that it labels, and on those the NMI, the partition's entropy and the input's."""
         starts, sizes = self.bounds[:-1], self.weights @ self.incidence
         rows = np.add.reduceat(sizes, starts)
-        rows_by_edge = np.repeat(rows, np.diff(self.bounds))
+        rows_by_edge = np.repeat(rows, self.cluster_counts)
         ours = entr(np.add.reduceat(overlaps, starts, axis=-1) / rows).sum(axis=-2)
         theirs = np.add.reduceat(entr(sizes / rows_by_edge), starts)
         joint = np.add.reduceat(entr(overlaps / rows_by_edge).sum(axis=-2), starts, axis=-1)

@@ -21,17 +21,18 @@ class WarmUp:
 
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
-        self._tasks: list[Future[Any]] = []
+        self._compiling: Future[Any] | None = None
 
     def start(self) -> None:
         if worker_count() > 1 and "mixture" in self._plan.algorithms and awaits_compiling("toolkit.cluster.mixture.em"):
             process = ProcessPoolExecutor(1)
-            self._tasks.append(process.submit(mixture, _ROWS, 2, restarts=1, covariance=self._plan.covariance))
+            self._compiling = process.submit(mixture, _ROWS, 2, restarts=1, covariance=self._plan.covariance)
             process.shutdown(wait=False)
 
     def wait_for(self, algorithm: str) -> None:
-        if algorithm == "mixture" and self._tasks:
+        if algorithm == "mixture" and self._compiling:
             # The wait is some seconds, which is time enough to compile and load what the later steps need.
             consensus(list(_ROWS.T > 0), 2, method="best")
             mds(_ROWS, "gower")
-            wait([self._tasks.pop()])
+            wait([self._compiling])
+            self._compiling = None
